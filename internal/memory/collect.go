@@ -1,0 +1,97 @@
+package memory
+
+import (
+	"runtime"
+	"sync"
+	"time"
+	"weak"
+)
+
+// A collector finds the buffers that were dropped without Release. The pool's lock guards it.
+type collector struct {
+	watched []*block
+	floor   int           // the least that live bytes have been since the last run
+	cost    time.Duration // of a run
+	runs    int           // that have ended
+	running bool
+	done    sync.Cond
+}
+
+const (
+	// minGrowth is how far live bytes may always grow between collections.
+	minGrowth = 32 << 20
+	// freshRate is about how many bytes of fresh pages the system supplies in a nanosecond.
+	freshRate = 2
+)
+
+func (c *collector) add(blk *block, owner weak.Pointer[Buffer]) {
+	if owner != (weak.Pointer[Buffer]{}) {
+		blk.owner, blk.index = owner, len(c.watched)
+		c.watched = append(c.watched, blk)
+	}
+}
+
+func (c *collector) remove(blk *block) {
+	if blk.owner == (weak.Pointer[Buffer]{}) {
+		return
+	}
+	last := len(c.watched) - 1
+	c.watched[blk.index] = c.watched[last]
+	c.watched[blk.index].index = blk.index
+	c.watched[last] = nil
+	c.watched = c.watched[:last]
+	blk.owner = weak.Pointer[Buffer]{}
+}
+
+// collectIfDue is called before n fresh bytes are taken. It measures growth in
+// live bytes, not in fresh ones, or each run would let the footprint creep up.
+func (p *Pool) collectIfDue(n int) {
+	c := &p.collector
+	// Under a large Go heap, growing is cheaper than collecting, up to a point.
+	worthwhile := min(int(c.cost.Nanoseconds())*freshRate, p.limit/8)
+	if p.live+n-c.floor > max(minGrowth, c.floor/8, worthwhile) {
+		p.collect()
+		p.freeIdleSlabs()
+	}
+}
+
+// collectAfresh finds every buffer that was unreachable before the call, which
+// a run that is already under way may not.
+func (p *Pool) collectAfresh() {
+	if p.collector.running {
+		p.collect()
+	}
+	p.collect()
+}
+
+// collect runs the garbage collector and recycles the blocks of unreachable
+// buffers, or waits for the caller that is doing so. It unlocks the pool meanwhile.
+func (p *Pool) collect() {
+	c := &p.collector
+	if c.running {
+		for run := c.runs; c.runs == run; {
+			c.done.Wait()
+		}
+		return
+	}
+	if len(c.watched) == 0 {
+		return
+	}
+	c.running = true
+	p.mu.Unlock()
+	start := time.Now()
+	runtime.GC()
+	took := time.Since(start)
+	p.mu.Lock()
+
+	for i := len(c.watched) - 1; i >= 0; i-- { // backwards, as removal moves the last one
+		if blk := c.watched[i]; blk.owner.Value() == nil {
+			p.recycle(blk)
+		}
+	}
+	// One slow run may be the scheduler's doing, so the estimate rises by steps.
+	c.cost = min(took, 2*c.cost+time.Millisecond)
+	c.floor, c.running = p.live, false
+	c.runs++
+	c.done.Broadcast()
+}

@@ -1,0 +1,208 @@
+package memory
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"weak"
+)
+
+// A Pool hands out buffers and keeps their memory for reuse. It is safe for concurrent use.
+type Pool struct {
+	limit int
+
+	mu        sync.Mutex
+	arenas    []*arena // the shared one first, if there is one
+	classes   [numClasses]class
+	slabSpare int // bytes of slabs that are not in live blocks
+	idleSlabs int // slabs with no live block
+	live      int
+	peak      int
+	collector collector
+}
+
+// Stats is a pool's account of its memory, in bytes. Sizes are rounded up as the
+// pool rounds them, and buffers on the Go heap are left out.
+type Stats struct {
+	Live        int // bound to buffers, among them unreachable ones not yet found
+	Cached      int // kept for reuse
+	Peak        int // the most that Live has been
+	Collections int // runs of the garbage collector that the pool asked for
+}
+
+// A request describes the block that a buffer needs.
+type request struct {
+	size       int
+	owner      weak.Pointer[Buffer] // zero if the pool need not watch
+	sparse     bool                 // address space only
+	smallPages bool                 // of a sparse block
+}
+
+// A block is the memory of one buffer: part of a slab, or a range of an arena.
+type block struct {
+	mem   []byte
+	slab  *slab
+	place extent   // if slab is nil
+	pages *pageSet // nil if every page is present
+
+	owner weak.Pointer[Buffer]
+	index int // in collector.watched, if owner is set
+}
+
+var defaultPool = sync.OnceValue(func() *Pool { return NewPool(nil, 0) })
+
+// Default returns the process's own pool, of private memory.
+func Default() *Pool { return defaultPool() }
+
+// NewPool returns a pool of at most limit bytes, or with limit 0 of what the
+// machine or control group has. It takes memory from shared, which may be nil,
+// while it can, and private memory otherwise. A segment serves one pool only.
+func NewPool(shared *Segment, limit int) *Pool {
+	if limit <= 0 {
+		limit = capacity()
+	}
+	p := &Pool{limit: min(limit, 1<<60)} // so that sums of sizes cannot overflow
+	p.collector.done.L = &p.mu
+	if shared != nil {
+		if shared.pooled.Swap(true) {
+			panic("memory: two pools on one segment")
+		}
+		p.arenas = append(p.arenas, newArena(shared.mem, shared))
+	}
+	return p
+}
+
+// Stats returns the pool's counters.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return Stats{Live: p.live, Cached: p.cached(), Peak: p.peak, Collections: p.collector.runs}
+}
+
+// Trim collects unreachable buffers and gives cached memory back to the system:
+// all of it but the free blocks of slabs that are still in use.
+func (p *Pool) Trim() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.collectAfresh()
+	p.shed(p.cached())
+}
+
+func (p *Pool) cached() int {
+	n := p.slabSpare
+	for _, a := range p.arenas {
+		n += a.warm
+	}
+	return n
+}
+
+func (p *Pool) addLive(n int) {
+	p.live += n
+	p.peak = max(p.peak, p.live)
+	p.collector.floor = min(p.collector.floor, p.live)
+}
+
+// take returns a block for r.
+func (p *Pool) take(r request) (blk *block, err error) {
+	if r.size > p.limit {
+		return nil, fmt.Errorf("out of memory: asked for %s, and the limit is %s; use smaller arrays or more hosts",
+			formatSize(r.size), formatSize(p.limit))
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case r.size <= maxSmall:
+		blk, err = p.takeSmall(r.size)
+	case r.sparse:
+		blk, err = p.takeSparse(r)
+	default:
+		blk, err = p.takeLarge(r.size)
+	}
+	if err != nil {
+		return nil, p.exhausted(r.size, err)
+	}
+	p.collector.add(blk, r.owner)
+	return blk, nil
+}
+
+func (p *Pool) exhausted(n int, cause error) error {
+	return fmt.Errorf("out of memory: asked for %s with %s of %s in use (%w); free some arrays or use more hosts",
+		formatSize(n), formatSize(p.live), formatSize(p.limit), cause)
+}
+
+func (p *Pool) takeLarge(size int) (*block, error) {
+	n := roundUp(size, hugePage)
+	if !p.hasWarm(n) {
+		p.collectIfDue(n)
+	}
+	e, err := p.obtain(n, size)
+	if err != nil {
+		return nil, err
+	}
+	p.addLive(n)
+	p.shedExcess()
+	return &block{mem: e.bytes(), place: e}, nil
+}
+
+// give takes a block back.
+func (p *Pool) give(blk *block) {
+	p.mu.Lock()
+	p.recycle(blk)
+	p.mu.Unlock()
+}
+
+func (p *Pool) recycle(blk *block) {
+	p.collector.remove(blk)
+	switch {
+	case blk.slab != nil:
+		p.recycleSmall(blk)
+	case blk.pages != nil:
+		p.recycleSparse(blk)
+	default:
+		p.addLive(-len(blk.mem))
+		blk.place.free(true)
+	}
+}
+
+// shedExcess keeps the footprint within the limit, and not far beyond the peak of live bytes.
+func (p *Pool) shedExcess() {
+	allowed := min(p.limit, p.peak+max(p.peak/2, 64<<20))
+	if excess := p.live + p.cached() - allowed; excess > 0 {
+		p.shed(excess)
+	}
+}
+
+// shed gives n cached bytes back to the system, or as many as it can. Private memory goes first.
+func (p *Pool) shed(n int) {
+	p.freeIdleSlabs()
+	for i := len(p.arenas) - 1; i >= 0; i-- {
+		n -= p.arenas[i].shed(n)
+	}
+}
+
+// addArena maps private address space with room for n bytes.
+func (p *Pool) addArena(n int) (*arena, error) {
+	// One roomy arena lets all free ranges coalesce. Where address space is
+	// rationed, each range gets an arena of its own.
+	m, err := mapPrivate(max(n, roundUp(min(2*p.limit, maxMapping), hugePage)))
+	if err != nil {
+		if m, err = mapPrivate(n); err != nil {
+			return nil, err
+		}
+	}
+	a := newArena(m.mem, nil)
+	runtime.AddCleanup(a, mapping.unmap, m)
+	p.arenas = append(p.arenas, a)
+	return a, nil
+}
+
+func formatSize(n int) string {
+	if n < 1<<10 {
+		return fmt.Sprintf("%d bytes", n)
+	}
+	size, unit := float64(n)/1024, 0
+	for ; size >= 1024; unit++ {
+		size /= 1024
+	}
+	return fmt.Sprintf("%.1f %ciB", size, "KMGTPE"[unit])
+}
