@@ -1,0 +1,119 @@
+package cpu
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/strewn-go/strewn/internal/driver/cpu/loops"
+)
+
+// An accumulator does one thread's part of a reduction, a unit at a time. A
+// unit is a strip of the columns of one matrix.
+type accumulator struct {
+	*machine
+	p       *reduction
+	combine loops.Loop
+	entries int // the most that one block of values folds to
+
+	levels   unsafe.Pointer // a row for each level of the tree
+	rowBytes int
+	identity unsafe.Pointer // a row of it
+	folded   unsafe.Pointer // a block of entries
+	spare    unsafe.Pointer // a block for Fold
+
+	first  int // the unit's first entry
+	result int // its first result
+	width  int // entries in one of its packed rows
+}
+
+func (p *reduction) start() accumulator {
+	rowBytes, depth := p.rowBytes(), bits.Len(uint(p.rows/p.pack/leafRows))+2
+	count := p.matrices * p.rows * p.cols * p.fold
+	m := p.engine.start(&p.call, p.order, count, (depth+1)*rowBytes+2*slotBytes)
+	m.out.bind(&p.call.Out, m.size, p.call.Shape, p.kept)
+	a := accumulator{
+		machine: m, p: p, combine: m.set.Combine(p.op, p.t), entries: m.block / p.fold,
+		levels: m.alloc(depth * rowBytes), rowBytes: rowBytes, identity: m.alloc(rowBytes),
+		folded: m.alloc(slotBytes), spare: m.alloc(slotBytes),
+	}
+	identity := p.op.Identity(p.t)
+	m.fill(a.identity, &identity, m.size, p.strip)
+	return a
+}
+
+func (a *accumulator) level(depth int) unsafe.Pointer { return unsafe.Add(a.levels, depth*a.rowBytes) }
+
+func (a *accumulator) seek(unit int) {
+	p := a.p
+	matrix, col := unit/p.strips, unit%p.strips*p.strip
+	a.first, a.result = matrix*p.rows*p.cols+col, matrix*p.cols+col
+	a.width = min(p.strip, p.cols-col) * p.pack
+}
+
+// fork returns where the tree divides more than a leaf of rows. The left side
+// is whole leaves, so a count stays exact for as long as it can.
+func fork(lo, hi int) int { return lo + ceilDiv(hi-lo, 2*leafRows)*leafRows }
+
+// tree sets sum to the combination of the packed rows from lo up to hi. It may
+// use the levels from depth on.
+func (a *accumulator) tree(sum unsafe.Pointer, lo, hi, depth int) {
+	if hi-lo > leafRows {
+		mid, right := fork(lo, hi), a.level(depth)
+		a.tree(sum, lo, mid, depth)
+		a.tree(right, mid, hi, depth+1)
+		a.combine(sum, sum, right, nil, a.width)
+		return
+	}
+	for row := lo; row < hi; row++ {
+		a.add(sum, row, a.width, row == lo)
+	}
+}
+
+// add combines the first width entries of a packed row into sum, or stores them if it is fresh.
+func (a *accumulator) add(sum unsafe.Pointer, row, width int, fresh bool) {
+	start := a.first + row*a.p.pack*a.p.cols
+	for done := 0; done < width; done += a.entries {
+		n, dst := min(a.entries, width-done), unsafe.Add(sum, done*a.size)
+		if fresh {
+			a.load(dst, start+done, n)
+		} else {
+			a.combine(dst, dst, a.load(nil, start+done, n), nil, n)
+		}
+	}
+}
+
+// load is eval for the entries of the matrices.
+func (a *accumulator) load(dst unsafe.Pointer, start, n int) unsafe.Pointer {
+	p := a.p
+	if p.fold == 1 {
+		return a.eval(dst, start, n)
+	}
+	if dst == nil {
+		dst = a.folded
+	}
+	a.set.Fold(p.op, p.t, dst, a.eval(nil, start*p.fold, n*p.fold), a.spare, n, p.fold)
+	return dst
+}
+
+// finish stores the unit's results, given the sum of its whole packed rows.
+func (a *accumulator) finish(sum unsafe.Pointer) {
+	p := a.p
+	a.add(sum, p.rows/p.pack, p.rows%p.pack*p.cols, false)
+	n := a.width
+	for rows := p.pack; rows > 1; rows /= 2 {
+		if p.cols == 1 && rows <= maxFold/2 {
+			a.set.Fold(p.op, p.t, a.folded, sum, a.spare, 1, rows)
+			sum, n = a.folded, 1
+			break
+		}
+		n /= 2
+		a.combine(sum, sum, unsafe.Add(sum, n*a.size), nil, n)
+	}
+	// As in NumPy the identity takes part, which makes a lone value 0 or 1 in a logical reduction.
+	if dst := a.out.run(a.result, n); dst != nil {
+		a.combine(dst, sum, a.identity, nil, n)
+	} else {
+		a.combine(sum, sum, a.identity, nil, n)
+		a.out.scatter(a.set, sum, a.result, n)
+	}
+}

@@ -1,0 +1,57 @@
+// Package cpu runs kernels on the host's cores.
+//
+// A call's axes are sorted by stride, which lays its elements out in one
+// sequence. A machine evaluates the program over that sequence a block at a
+// time, one vector loop for each instruction, with the values between them in
+// the first-level cache. An operand that is contiguous over a block is used in
+// place, and any other goes through a buffer.
+//
+// Results do not depend on the vector level or the number of threads, except
+// for which NaN results when two meet.
+//
+// Calls come from the layers above, which have checked what users gave them. A
+// malformed call panics. Each view is checked against its memory once, and all
+// the pointer arithmetic in this package stays within the views.
+package cpu
+
+import (
+	"github.com/strewn-go/strewn/internal/driver/cpu/isa"
+	"github.com/strewn-go/strewn/internal/driver/cpu/strided"
+	"github.com/strewn-go/strewn/internal/driver/cpu/workers"
+)
+
+// An Engine runs the kernels of one rank. It is safe for concurrent use.
+type Engine struct {
+	Level   isa.Level // one that this processor runs
+	Threads int       // the most cores that one call may use
+	// Yield, unless it is nil, is called on every thread between blocks of
+	// work, some tens of microseconds apart, so that messages can progress.
+	Yield func()
+}
+
+// For calls run for each task in [0, tasks), and Yield between them. The
+// caller takes part, and is helped by whichever of the process's cores are
+// spare. A panic in run is raised again in the caller, once the tasks that had
+// begun have ended.
+func (e *Engine) For(tasks int, run func(task int)) {
+	workers.For(e.Threads, tasks, e.Yield, run)
+}
+
+// Copy runs a plan of strided moves between mems.
+func (e *Engine) Copy(p *strided.Plan, mems [][]byte) {
+	e.For(p.Tasks(), func(task int) { p.Run(mems, task) })
+}
+
+// taskBytes is about the traffic of one task: enough to repay handing it to another core.
+const taskBytes = 512 << 10
+
+// tasksFor returns how many tasks share n items that each cost that many bytes of traffic.
+func (e *Engine) tasksFor(n, cost int) int {
+	if n < 2*taskBytes && cost < 2*taskBytes && n*cost < 2*taskBytes {
+		return 1
+	}
+	// More tasks than this would only cut the runs that the prefetcher follows.
+	return min(ceilDiv(n, ceilDiv(taskBytes, cost)), 32*max(e.Threads, 1))
+}
+
+func ceilDiv(a, b int) int { return (a-1)/b + 1 }

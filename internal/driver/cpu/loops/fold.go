@@ -1,0 +1,56 @@
+package loops
+
+import (
+	"unsafe"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/kernel"
+)
+
+// foldBytes is the width of the lanes that a fold accumulates in. It fixes the
+// order of a sum, so it is the same at every level.
+const foldBytes = 64
+
+// A fold is a vectorized [Set.Fold].
+type fold func(dst, src unsafe.Pointer, rows, cols int)
+
+// Fold reduces each of the rows of src, which have cols > 0 elements, to one
+// element of dst. Spare has room for rows elements, and for 64 bytes.
+//
+// The order is this: the row's whole groups of 64 bytes are combined lane by
+// lane from first to last, the lanes are halved until one is left, and the
+// elements that remain are combined with it one by one.
+func (s *Set) Fold(r kernel.Reduction, t dtype.DType, dst, src, spare unsafe.Pointer, rows, cols int) {
+	if fold := s.folds[r][t]; fold != nil {
+		fold(dst, src, rows, cols)
+		return
+	}
+	combine, size := s.combines[r][t], t.Size()
+	lanes, pitch := foldBytes/size, cols*size
+	column := func(to unsafe.Pointer, col int) {
+		s.Copy(size, Grid{to, 0, size}, Grid{unsafe.Add(src, col*size), 0, pitch}, 1, rows)
+	}
+	// Every offset below is that of an element of src, dst or spare.
+	done := cols - cols%lanes
+	if done == 0 {
+		column(dst, 0)
+		done = 1
+	} else {
+		for row := range rows {
+			sum := unsafe.Add(src, row*pitch)
+			for col := lanes; col < done; col += lanes {
+				combine(spare, sum, unsafe.Add(src, row*pitch+col*size), nil, lanes)
+				sum = spare
+			}
+			for half := lanes / 2; half > 1; half /= 2 {
+				combine(spare, sum, unsafe.Add(sum, half*size), nil, half)
+				sum = spare
+			}
+			combine(unsafe.Add(dst, row*size), sum, unsafe.Add(sum, size), nil, 1)
+		}
+	}
+	for col := done; col < cols; col++ {
+		column(spare, col)
+		combine(dst, dst, spare, nil, rows)
+	}
+}

@@ -1,0 +1,5 @@
+package loops
+
+import "github.com/strewn-go/strewn/internal/driver/cpu/isa"
+
+func (s *Set) vectorize(isa.Level) {}
