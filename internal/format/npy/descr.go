@@ -66,9 +66,9 @@ func parseDescr(text string) (t dtype.DType, bigEndian bool, err error) {
 	return 0, false, fmt.Errorf("the header names an unknown type %.20q: only bools, integers, floats and complex numbers are supported", text)
 }
 
-// Decode turns whole elements, as they are stored, into elements as they lie
+// decode turns whole elements, as they are stored, into elements as they lie
 // in memory: little-endian, and with each bool 0 or 1.
-func (h Header) Decode(mem []byte) {
+func (h Header) decode(mem []byte) {
 	le := binary.LittleEndian
 	switch word := h.DType.Real().Size(); {
 	case h.DType == dtype.Bool:

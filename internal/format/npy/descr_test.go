@@ -5,10 +5,14 @@ import (
 	"testing"
 
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/format"
 )
 
 func TestDescrSpellings(t *testing.T) {
-	for text, want := range map[string]Header{
+	for text, want := range map[string]struct {
+		DType     dtype.DType
+		BigEndian bool
+	}{
 		"<f8": {DType: dtype.Float64}, "=f4": {DType: dtype.Float32}, "f2": {DType: dtype.Float16},
 		"|b1": {DType: dtype.Bool}, "?": {DType: dtype.Bool}, "b": {DType: dtype.Int8},
 		"<u1": {DType: dtype.Uint8}, ">i1": {DType: dtype.Int8}, "uint16": {DType: dtype.Uint16},
@@ -30,7 +34,7 @@ func TestDecodeSwapsEachPart(t *testing.T) {
 		dtype.Complex128: "76543210fedcba98",
 	} {
 		mem := []byte("0123456789abcdef")
-		if (Header{DType: typ, BigEndian: true}).Decode(mem); string(mem) != want {
+		if (Header{format.Meta{DType: typ}, true}).decode(mem); string(mem) != want {
 			t.Errorf("%v: got %s, want %s", typ, mem, want)
 		}
 	}
@@ -42,7 +46,7 @@ func TestDecodeMakesBoolsValid(t *testing.T) {
 		mem = append(mem, 0, byte(255-b), 0xff)
 		want = append(want, 0, min(byte(255-b), 1), 1)
 	}
-	if (Header{DType: dtype.Bool}).Decode(mem); !bytes.Equal(mem, want) {
+	if (Header{Meta: format.Meta{DType: dtype.Bool}}).decode(mem); !bytes.Equal(mem, want) {
 		t.Errorf("got %v, want %v", mem, want)
 	}
 }

@@ -11,17 +11,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
-	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/format"
+	"github.com/strewn-go/strewn/internal/text"
+	"github.com/strewn-go/strewn/layout"
 )
 
-// Limits on a header, checked before anything is allocated for it.
-const (
-	MaxHeader = 1 << 20 // bytes
-	MaxAxes   = 64      // as in NumPy
-)
+// MaxHeader is the most bytes of a header, checked before any are allocated.
+// Its shape has the limits of a layout.
+const MaxHeader = 1 << 20
 
 const (
 	magic     = "\x93NUMPY"
@@ -30,9 +29,7 @@ const (
 
 // A Header describes the array that follows it.
 type Header struct {
-	DType     dtype.DType
-	Shape     []int
-	Fortran   bool // the first axis varies fastest
+	format.Meta
 	BigEndian bool
 }
 
@@ -40,25 +37,25 @@ type Header struct {
 // offset of the first element. It checks that the file is long enough for the
 // array. Like NumPy, it allows a longer one.
 func ReadHeader(r io.Reader, size int64) (h Header, offset int64, err error) {
-	text, offset, err := readText(r, size)
+	dict, offset, err := readDict(r, size)
 	if err != nil {
 		return Header{}, 0, err
 	}
-	if h, err = parseHeader(text); err != nil {
+	if h, err = parseHeader(dict); err != nil {
 		return Header{}, 0, err
 	}
 	need, ok := h.bytes()
 	if !ok {
-		return Header{}, 0, fmt.Errorf("the header's shape %s of %v is over the limit of 2^63 bytes: the file is damaged", tuple(h.Shape), h.DType)
+		return Header{}, 0, fmt.Errorf("the header's shape %s of %v is over the limit of 2^58 elements: the file is damaged", text.Tuple(h.Shape), h.DType)
 	}
 	if have := size - offset; have < need {
-		return Header{}, 0, fmt.Errorf("the file is cut short: shape %s of %v needs %d bytes after the header, and there are %d", tuple(h.Shape), h.DType, need, have)
+		return Header{}, 0, fmt.Errorf("the file is cut short: shape %s of %v needs %d bytes after the header, and there are %d", text.Tuple(h.Shape), h.DType, need, have)
 	}
 	return h, offset, nil
 }
 
-// readText returns the header's literal, and the offset of what follows it.
-func readText(r io.Reader, size int64) (text string, offset int64, err error) {
+// readDict returns the header's literal, and the offset of what follows it.
+func readDict(r io.Reader, size int64) (dict string, offset int64, err error) {
 	next := func(n int64) ([]byte, error) {
 		if offset += n; offset > size {
 			return nil, fmt.Errorf("the file is cut short: its header needs at least %d bytes, and there are %d", offset, size)
@@ -90,15 +87,15 @@ func readText(r io.Reader, size int64) (text string, offset int64, err error) {
 	return string(literal), offset, err
 }
 
-// bytes returns the size of the elements, and whether it can be counted. Empty
+// bytes returns the size of the elements, and whether it is in the limit. Empty
 // axes do not excuse the others, as strides are worked out from those.
 func (h Header) bytes() (n int64, ok bool) {
-	n, empty := int64(h.DType.Size()), false
+	n, empty := int64(1), false
 	for _, length := range h.Shape {
 		switch {
 		case length == 0:
 			empty = true
-		case n > math.MaxInt64/int64(length):
+		case n > layout.MaxSize/int64(length):
 			return 0, false
 		default:
 			n *= int64(length)
@@ -107,28 +104,20 @@ func (h Header) bytes() (n int64, ok bool) {
 	if empty {
 		return 0, true
 	}
-	return n, true
+	return n * int64(h.DType.Size()), true
 }
 
 // Encode returns all that comes before the elements. Version 1 has room for
-// any shape of up to [MaxAxes] axes.
+// any shape of up to [layout.MaxDims] axes.
 func (h Header) Encode() []byte {
 	order := "False"
 	if h.Fortran {
 		order = "True"
 	}
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", descr(h.DType, h.BigEndian), order, tuple(h.Shape))
+	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }", descr(h.DType, h.BigEndian), order, text.Tuple(h.Shape))
 	b := []byte(magic + "\x01\x00")
-	unpadded := len(b) + 2 + len(text) + 1
-	text += strings.Repeat(" ", -unpadded&(alignment-1)) + "\n"
-	b = binary.LittleEndian.AppendUint16(b, uint16(len(text)))
-	return append(b, text...)
-}
-
-// tuple writes a shape as Python does.
-func tuple(shape []int) string {
-	if len(shape) == 1 {
-		return fmt.Sprintf("(%d,)", shape[0])
-	}
-	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ") + ")"
+	unpadded := len(b) + 2 + len(dict) + 1
+	dict += strings.Repeat(" ", -unpadded&(alignment-1)) + "\n"
+	b = binary.LittleEndian.AppendUint16(b, uint16(len(dict)))
+	return append(b, dict...)
 }

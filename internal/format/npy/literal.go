@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/strewn-go/strewn/layout"
 )
 
 // A literal is what remains to be read of a header's Python dict. Its grammar
@@ -119,8 +121,8 @@ func (l *literal) shape() ([]int, error) {
 	}
 	shape := []int{}
 	for !l.take(")") {
-		if len(shape) == MaxAxes {
-			return nil, fmt.Errorf("the header's shape is over the limit of %d axes", MaxAxes)
+		if len(shape) == layout.MaxDims {
+			return nil, fmt.Errorf("the header's shape is over the limit of %d axes", layout.MaxDims)
 		}
 		n, err := l.length()
 		if err != nil {
@@ -145,7 +147,7 @@ func (l *literal) length() (int, error) {
 	}
 	n, err := strconv.Atoi(digits)
 	if err != nil {
-		return 0, errors.New("the header is damaged: its shape has a length over the limit of 2^63")
+		return 0, errors.New("the header is damaged: its shape has a length over the limit of 2^58")
 	}
 	l.rest = strings.TrimPrefix(rest, "L") // Python 2's mark of a long integer
 	return n, nil
