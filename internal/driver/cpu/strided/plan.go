@@ -1,96 +1,161 @@
-// Package strided copies boxes of elements between strided views.
 package strided
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/strewn-go/strewn/internal/driver/cpu/isa"
 	"github.com/strewn-go/strewn/internal/kernel"
 )
 
-const taskBytes = 512 << 10
+// maxAxes bounds a strip's outer axes: each has two indices or more, and their product is an int.
+const maxAxes = 64
 
-type axis struct{ n, dst, src int }
-
-type piece struct {
-	dstMem, srcMem, dst, src, run int
-	axes                          []axis
-}
-
-// A Plan is the geometry of a copy. It is immutable, and may be run many times at once.
+// A Plan is the geometry of a copy. It is immutable, and may be run many times
+// at once, with different memories.
 type Plan struct {
-	bytes int
-	tasks []piece
+	bytes  int
+	stream bool
+	needs  []int // the least length of each memory
+	nests  []nest
+	tasks  []cursor // where each task starts
 }
 
-// NewPlan plans the moves, whose elements have itemSize bytes.
+// A cursor is a position among the tiles of a plan.
+type cursor struct{ nest, tile int }
+
+// NewPlan plans moves of elements that have itemSize bytes. It keeps no
+// reference to them. It panics if one starts before its memory does.
 func NewPlan(level isa.Level, itemSize int, moves []kernel.Move) *Plan {
-	p := new(Plan)
-	for _, m := range moves {
+	return tuned.plan(level, itemSize, moves)
+}
+
+func (t *tuning) plan(level isa.Level, itemSize int, moves []kernel.Move) *Plan {
+	p := &Plan{needs: make([]int, 0, 2)}
+	boxes := make([]box, 0, 1)
+	for i := range moves {
+		m := &moves[i]
 		if slices.Contains(m.Shape, 0) {
 			continue
 		}
-		c := piece{m.Dst.Mem, m.Src.Mem, m.Dst.Offset, m.Src.Offset, itemSize, nil}
-		for i, n := range m.Shape {
-			if n > 1 {
-				c.axes = append(c.axes, axis{n, m.Dst.Strides[i], m.Src.Strides[i]})
-			}
-		}
-		slices.SortFunc(c.axes, func(a, b axis) int { return cmp.Compare(b.dst, a.dst) })
-		p.add(c)
+		p.need(m.Dst, m.Shape, itemSize)
+		p.need(m.Src, m.Shape, itemSize)
+		b := newBox(m, itemSize)
+		boxes = append(boxes, b)
+		p.bytes += b.run * count(b.axes)
 	}
+	vector := haveVector && level >= isa.AVX2
+	switch {
+	case p.bytes == 0:
+		return p
+	case p.bytes <= t.small:
+		p.nests = []nest{singleTile(boxes, p.bytes, vector)}
+	default:
+		p.stream = vector && p.bytes >= t.stream
+		var strips []strip
+		for _, b := range boxes {
+			strips = t.cut(strips, b)
+		}
+		for _, group := range t.groups(strips) {
+			p.nests = planner{t, vector, p.stream}.nests(p.nests, group)
+		}
+	}
+	p.divide(t.task)
 	return p
 }
 
-func (p *Plan) add(c piece) {
-	size := c.run
-	for _, a := range c.axes {
-		size *= a.n
+// need records how much of its memory one side of a move takes.
+func (p *Plan) need(s kernel.Side, shape []int, itemSize int) {
+	lo, hi := s.Span(shape, itemSize)
+	if lo < 0 {
+		panic(fmt.Sprintf("strided: a move spans bytes %d to %d of memory %d, which starts at 0", lo, hi, s.Mem))
 	}
-	if size > taskBytes {
-		i := slices.IndexFunc(c.axes, func(a axis) bool { return a.n > 1 })
-		a, d := c.axes[i], c
-		d.axes = slices.Clone(c.axes)
-		half := a.n / 2
-		c.axes[i].n, d.axes[i].n = half, a.n-half
-		d.dst, d.src = d.dst+half*a.dst, d.src+half*a.src
-		p.add(c)
-		p.add(d)
-		return
+	for len(p.needs) <= s.Mem {
+		p.needs = append(p.needs, 0)
 	}
-	for len(c.axes) > 0 {
-		a := c.axes[len(c.axes)-1]
-		if a.dst != c.run || a.src != c.run {
-			break
+	p.needs[s.Mem] = max(p.needs[s.Mem], hi)
+}
+
+// singleTile returns the nest that copies each box in one go.
+func singleTile(boxes []box, bytes int, vector bool) nest {
+	parts := make([]part, len(boxes))
+	for i, b := range boxes {
+		t := &parts[i]
+		t.dst, t.src, t.last = b.dst, b.src, newBlock(b.run, b.axes, vector, false)
+	}
+	return nest{rows: 1, tileRows: 1, rowBytes: bytes, parts: parts}
+}
+
+// divide cuts the tiles into tasks of about size bytes.
+func (p *Plan) divide(size int) {
+	room := 0 // in the last task
+	for i := range p.nests {
+		n := &p.nests[i]
+		tiles := n.tiles()
+		tileBytes := ceilDiv(n.rows*n.rowBytes, ceilDiv(n.rows, n.tileRows))
+		for tile := 0; tile < tiles; {
+			if room <= 0 {
+				p.tasks, room = append(p.tasks, cursor{i, tile}), size
+			}
+			take := min(ceilDiv(room, tileBytes), tiles-tile)
+			tile, room = tile+take, room-take*tileBytes
 		}
-		c.run, c.axes = c.run*a.n, c.axes[:len(c.axes)-1]
 	}
-	p.bytes += size
-	p.tasks = append(p.tasks, c)
 }
 
 // Bytes returns how many bytes the plan copies.
 func (p *Plan) Bytes() int { return p.bytes }
 
-// Tasks returns the number of independent pieces of the plan.
+// Tasks returns the number of pieces of the plan, which may run in any order
+// or at once. Each copies about 512 KiB.
 func (p *Plan) Tasks() int { return len(p.tasks) }
 
-// Run copies one piece.
+// Run does one task, between the memories that the moves' sides refer to. It
+// panics, before it writes anything, if one of them is too short for the plan.
 func (p *Plan) Run(mems [][]byte, task int) {
-	c := &p.tasks[task]
-	walk(mems[c.dstMem], mems[c.srcMem], c.dst, c.src, c.run, c.axes)
+	if len(mems) < len(p.needs) {
+		panic(fmt.Sprintf("strided: the plan needs %d memories, and was given %d", len(p.needs), len(mems)))
+	}
+	for i, need := range p.needs {
+		if len(mems[i]) < need {
+			panic(fmt.Sprintf("strided: the plan needs %d bytes of memory %d, which has %d", need, i, len(mems[i])))
+		}
+	}
+	at, end := p.tasks[task], cursor{nest: len(p.nests)}
+	if task+1 < len(p.tasks) {
+		end = p.tasks[task+1]
+	}
+	for ; at.nest < end.nest; at = (cursor{nest: at.nest + 1}) {
+		n := &p.nests[at.nest]
+		n.run(mems, at.tile, n.tiles())
+	}
+	if at.tile < end.tile {
+		p.nests[at.nest].run(mems, at.tile, end.tile)
+	}
+	if p.stream {
+		fence()
+	}
 }
 
-func walk(dst, src []byte, d, s, run int, axes []axis) {
-	if len(axes) == 0 {
-		copy(dst[d:d+run], src[s:s+run])
-		return
+// Copy is the built-in copy for slices that do not overlap. A large copy bypasses the cache.
+func Copy(level isa.Level, dst, src []byte) { tuned.copy(level, dst, src) }
+
+func (t *tuning) copy(level isa.Level, dst, src []byte) {
+	n := min(len(dst), len(src))
+	stream := haveVector && level >= isa.AVX2 && n >= t.stream
+	// Going by pieces lets the goroutine be preempted, and keeps the runtime
+	// from choosing non-temporal stores for a copy that fits the cache.
+	for lo := 0; lo < n; lo += t.task {
+		hi := min(lo+t.task, n)
+		if !stream {
+			copy(dst[lo:hi], src[lo:hi])
+			continue
+		}
+		// Sound because both slices hold the run.
+		streamRuns(unsafe.Pointer(&dst[lo]), unsafe.Pointer(&src[lo]), &plane{run: hi - lo, na: 1, nb: 1}, 0)
 	}
-	for i := range axes[0].n {
-		walk(dst, src, d+i*axes[0].dst, s+i*axes[0].src, run, axes[1:])
+	if stream {
+		fence()
 	}
 }
-
-// Copy copies src to dst, which must not overlap it.
-func Copy(level isa.Level, dst, src []byte) { copy(dst, src) }
