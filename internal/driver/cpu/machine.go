@@ -19,6 +19,8 @@ const (
 	slotBytes = blockBytes + 3*lineBytes
 	// yieldBytes is the traffic between two calls of Yield.
 	yieldBytes = 1 << 20
+	// noArg is the place of a value that is always nil.
+	noArg = kernel.MaxInstrs
 )
 
 // A machine evaluates a program on one thread, a block at a time.
@@ -30,9 +32,9 @@ type machine struct {
 	owed  int // bytes of traffic since the last yield
 
 	steps  []step
-	values [kernel.MaxInstrs]unsafe.Pointer // each instruction's current block
-	size   int                              // of an element of the result
-	copy   loops.Loop                       // of such elements
+	values [noArg + 1]unsafe.Pointer // each instruction's current block
+	size   int                       // of an element of the result
+	copy   loops.Loop                // of such elements
 	out    sequence
 	outBuf unsafe.Pointer
 
@@ -86,7 +88,7 @@ func (e *Engine) start(c *kernel.Call, order []uint8, count, extra int) *machine
 	m.steps = m.steps[:len(p)]
 	for i := range p {
 		instr, s := &p[i], &m.steps[i]
-		s.loop, s.args = nil, [3]uint8{}
+		s.loop, s.args = nil, [3]uint8{noArg, noArg, noArg}
 		switch instr.Func {
 		case kernel.Input:
 			s.in.bind(&c.In[instr.Args[0]], instr.Type.Size(), c.Shape, order)

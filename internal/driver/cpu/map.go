@@ -15,6 +15,10 @@ func (e *Engine) Map(c *kernel.Call) {
 	}
 	if len(order) > 1 {
 		sortAxes(order, []kernel.Operand{c.Out})
+		if across, ok := crosswise(c, order, count); ok {
+			e.mapTiles(c, order, across)
+			return
+		}
 	}
 	e.mapAlong(c, order, count)
 }
@@ -38,19 +42,36 @@ func (e *Engine) mapRange(c *kernel.Call, order []uint8, count, start, end int) 
 	m := e.start(c, order, count, 0)
 	m.out.bind(&c.Out, m.size, c.Shape, order)
 	row := m.longRow()
+	stream := m.out.dense && count*m.size >= streamBytes && !updates(c)
 	for start < end {
 		n := min(m.block, end-start)
 		if row > 0 {
 			n = min(n, row-start%row)
 		}
-		if dst := m.out.run(start, n); dst != nil {
-			m.eval(dst, start, n)
-		} else {
+		switch dst := m.out.run(start, n); {
+		case dst == nil:
 			m.out.scatter(m.set, m.eval(nil, start, n), start, n)
+		case stream:
+			m.set.Stream(dst, m.eval(nil, start, n), n*m.size)
+		default:
+			m.eval(dst, start, n)
 		}
 		start += n
 	}
+	if stream {
+		m.set.Fence()
+	}
 	m.stop()
+}
+
+// streamBytes is the least output that is written past the cache, which saves reading it first.
+var streamBytes = 32 << 20
+
+// updates reports whether c's output is one of its inputs, and so in the cache when it is written.
+func updates(c *kernel.Call) bool {
+	return slices.ContainsFunc(c.In, func(in kernel.Operand) bool {
+		return &in.Mem[in.Offset] == &c.Out.Mem[c.Out.Offset]
+	})
 }
 
 // longRowBytes is the least run for which a block of its own costs less than a copy.

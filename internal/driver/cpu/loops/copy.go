@@ -2,37 +2,125 @@ package loops
 
 import "unsafe"
 
+const (
+	vectorBytes = 32 // the least that the vectorized copies take
+	lineBytes   = 64
+)
+
+// copies holds the vectorized copies for one size of element. Any may be nil.
+type copies struct {
+	// fill stores n bytes that repeat the element at src, and reverse n bytes
+	// of the elements from src downwards.
+	fill, reverse func(dst, src unsafe.Pointer, n int)
+	// transpose copies vectorBytes of each row, for a multiple of 16 bytes of each column.
+	transpose func(dst, src unsafe.Pointer, dstRow, srcCol, rows int)
+}
+
 // A Grid places rows and columns of elements in memory.
 type Grid struct {
 	First    unsafe.Pointer
 	Row, Col int // strides in bytes
 }
 
+// at is sound for an element of the grid, and only for one.
+func (g Grid) at(row, col int) unsafe.Pointer { return unsafe.Add(g.First, row*g.Row+col*g.Col) }
+
+func (g Grid) from(row, col int) Grid { return Grid{g.at(row, col), g.Row, g.Col} }
+
 // Copy copies rows × cols elements, of size bytes each, between disjoint grids.
 func (s *Set) Copy(size int, dst, src Grid, rows, cols int) {
-	switch size {
-	case 1:
-		copyGrid[uint8](dst, src, rows, cols)
-	case 2:
-		copyGrid[uint16](dst, src, rows, cols)
-	case 4:
-		copyGrid[uint32](dst, src, rows, cols)
-	case 8:
-		copyGrid[uint64](dst, src, rows, cols)
-	default:
-		copyGrid[pair[float64]](dst, src, rows, cols)
+	if cols*size < vectorBytes {
+		copyElements(size, dst, src, rows, cols)
+		return
+	}
+	if dst.Col == -size {
+		dst, src = Grid{dst.at(0, cols-1), dst.Row, size}, Grid{src.at(0, cols-1), src.Row, -src.Col}
+	}
+	vector := &s.copies[size]
+	var copyRow func(dst, src unsafe.Pointer, n int)
+	switch {
+	case dst.Col != size:
+	case src.Col == size:
+		copyRow = copyBytes
+	case src.Col == 0:
+		copyRow = vector.fill
+	case src.Col == -size:
+		copyRow = vector.reverse
+	case src.Row == size && rows*size >= 16 && vector.transpose != nil:
+		lanes, whole := vectorBytes/size, rows&^(16/size-1)
+		for col := 0; col < cols; col += lanes {
+			col := min(col, cols-lanes) // the last strip overlaps the one before
+			vector.transpose(dst.at(0, col), src.at(0, col), dst.Row, src.Col, whole)
+		}
+		if whole == rows {
+			return
+		}
+		dst, src, rows = dst.from(whole, 0), src.from(whole, 0), rows-whole
+	}
+	if copyRow == nil {
+		copyElements(size, dst, src, rows, cols)
+		return
+	}
+	for row := range rows {
+		copyRow(dst.at(row, 0), src.at(row, 0), cols*size)
 	}
 }
 
-func copyGrid[T any](dst, src Grid, rows, cols int) {
-	if cols < 8 && rows > cols {
+func copyBytes(dst, src unsafe.Pointer, n int) { copy(unary[byte, byte](dst, src, n)) }
+
+func copyElements(size int, dst, src Grid, rows, cols int) {
+	if cols < 8 && rows > cols { // run the inner loop the long way
 		rows, cols = cols, rows
 		dst.Row, dst.Col, src.Row, src.Col = dst.Col, dst.Row, src.Col, src.Row
 	}
 	for row := range rows {
-		d, s := unsafe.Add(dst.First, row*dst.Row), unsafe.Add(src.First, row*src.Row)
-		for col := range cols {
-			*(*T)(unsafe.Add(d, col*dst.Col)) = *(*T)(unsafe.Add(s, col*src.Col))
+		d, s := dst.at(row, 0), src.at(row, 0)
+		switch size {
+		case 1:
+			copyLine[uint8](d, s, dst.Col, src.Col, cols)
+		case 2:
+			copyLine[uint16](d, s, dst.Col, src.Col, cols)
+		case 4:
+			copyLine[uint32](d, s, dst.Col, src.Col, cols)
+		case 8:
+			copyLine[uint64](d, s, dst.Col, src.Col, cols)
+		default:
+			copyLine[pair[float64]](d, s, dst.Col, src.Col, cols)
 		}
+	}
+}
+
+// copyLine steps offsets, not pointers, so that none points beyond an operand.
+func copyLine[T any](dst, src unsafe.Pointer, dstStride, srcStride, n int) {
+	d, s := 0, 0
+	for ; n >= 2; n -= 2 {
+		x, y := *(*T)(unsafe.Add(src, s)), *(*T)(unsafe.Add(src, s+srcStride))
+		*(*T)(unsafe.Add(dst, d)), *(*T)(unsafe.Add(dst, d+dstStride)) = x, y
+		d, s = d+2*dstStride, s+2*srcStride
+	}
+	if n > 0 {
+		*(*T)(unsafe.Add(dst, d)) = *(*T)(unsafe.Add(src, s))
+	}
+}
+
+// Stream copies n bytes to a disjoint dst, past the cache if it can. Another
+// thread may not read them before this one has called [Set.Fence].
+func (s *Set) Stream(dst, src unsafe.Pointer, n int) {
+	head := int(-uintptr(dst) % lineBytes)
+	lines := (n - head) &^ (lineBytes - 1)
+	if s.stream == nil || lines <= 0 {
+		copyBytes(dst, src, n)
+		return
+	}
+	d, x := unary[byte, byte](dst, src, n)
+	copy(d[:head], x)
+	s.stream(unsafe.Pointer(&d[head]), unsafe.Pointer(&x[head]), lines)
+	copy(d[head+lines:], x[head+lines:])
+}
+
+// Fence orders what Stream has written before all later writes.
+func (s *Set) Fence() {
+	if s.fence != nil {
+		s.fence()
 	}
 }

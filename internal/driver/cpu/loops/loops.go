@@ -23,9 +23,9 @@ import (
 	"github.com/strewn-go/strewn/internal/kernel"
 )
 
-// A Loop sets dst[i] = f(a[i], b[i], c[i]) for n > 0 elements, and ignores the
-// operands that f does not take. Dst may be an operand whose elements have the
-// same size, but may not overlap one otherwise.
+// A Loop sets dst[i] = f(a[i], b[i], c[i]) for n > 0 elements, where the
+// operands that f does not take are nil. Dst may be an operand whose elements
+// have the same size, but may not overlap one otherwise.
 type Loop func(dst, a, b, c unsafe.Pointer, n int)
 
 const (
@@ -39,6 +39,9 @@ type Set struct {
 	casts    [dtypes][dtypes]Loop
 	combines [reductions][dtypes]Loop
 	folds    [reductions][dtypes]fold
+	copies   [16 + 1]copies // by the size of an element
+	stream   func(dst, src unsafe.Pointer, n int)
+	fence    func()
 }
 
 var sets [isa.AVX512 + 1]Set
@@ -50,7 +53,7 @@ func init() {
 			s.definePortable()
 		} else {
 			*s = sets[level-1]
-			s.vectorize(level)
+			s.defineVector(level)
 		}
 		s.derive()
 	}
@@ -142,6 +145,12 @@ func (s *Set) deriveBool() {
 		kernel.LogicalXor: kernel.BitwiseXor, kernel.BitwiseXor: kernel.BitwiseXor,
 	} {
 		s.combines[r][t] = s.combines[bitwise][bytes]
+	}
+	for _, r := range []kernel.Reduction{kernel.Min, kernel.Prod, kernel.LogicalAnd, kernel.BitwiseAnd} {
+		s.folds[r][t] = s.folds[kernel.Min][bytes]
+	}
+	for _, r := range []kernel.Reduction{kernel.Max, kernel.Sum, kernel.LogicalOr, kernel.BitwiseOr} {
+		s.folds[r][t] = s.folds[kernel.Max][bytes]
 	}
 	s.funcs[kernel.Add][t] = s.combines[kernel.Max][t]
 	s.funcs[kernel.Multiply][t] = s.combines[kernel.Min][t]
