@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"weak"
 )
 
 // A Buffer is a counted reference to memory that may not be bound yet. Callers
@@ -32,7 +31,7 @@ func (p *Pool) NewBuffer(n int) *Buffer {
 }
 
 // Scratch returns a bound buffer of n bytes that its owner must release. The
-// pool does not watch it, which makes it cheaper than NewBuffer and Bind.
+// pool does not watch it, so it is never a reason to run the garbage collector.
 func (p *Pool) Scratch(n int) (*Buffer, error) {
 	b := p.NewBuffer(n)
 	if err := b.attach(request{size: n}); err != nil {
@@ -65,9 +64,7 @@ func (b *Buffer) bind(r request) error {
 	if b.refs.Load() <= 0 {
 		panic("memory: a released buffer was bound")
 	}
-	if r.size > maxTiny {
-		r.owner = weak.Make(b)
-	}
+	r.owner = b
 	return b.attach(r)
 }
 

@@ -24,15 +24,15 @@ const (
 	freshRate = 2
 )
 
-func (c *collector) add(blk *block, owner weak.Pointer[Buffer]) {
-	if owner != (weak.Pointer[Buffer]{}) {
-		blk.owner, blk.index = owner, len(c.watched)
+func (c *collector) add(blk *block, owner *Buffer) {
+	if owner != nil {
+		blk.owner, blk.watched, blk.index = owner, true, len(c.watched)
 		c.watched = append(c.watched, blk)
 	}
 }
 
 func (c *collector) remove(blk *block) {
-	if blk.owner == (weak.Pointer[Buffer]{}) {
+	if !blk.watched {
 		return
 	}
 	last := len(c.watched) - 1
@@ -40,7 +40,7 @@ func (c *collector) remove(blk *block) {
 	c.watched[blk.index].index = blk.index
 	c.watched[last] = nil
 	c.watched = c.watched[:last]
-	blk.owner = weak.Pointer[Buffer]{}
+	blk.owner, blk.weakOwner, blk.watched = nil, weak.Pointer[Buffer]{}, false
 }
 
 // collectIfDue is called before n fresh bytes are taken. It measures growth in
@@ -77,6 +77,11 @@ func (p *Pool) collect() {
 	if len(c.watched) == 0 {
 		return
 	}
+	for _, blk := range c.watched {
+		if blk.owner != nil {
+			blk.owner, blk.weakOwner = nil, weak.Make(blk.owner)
+		}
+	}
 	c.running = true
 	p.mu.Unlock()
 	start := time.Now()
@@ -85,7 +90,7 @@ func (p *Pool) collect() {
 	p.mu.Lock()
 
 	for i := len(c.watched) - 1; i >= 0; i-- { // backwards, as removal moves the last one
-		if blk := c.watched[i]; blk.owner.Value() == nil {
+		if blk := c.watched[i]; blk.owner == nil && blk.weakOwner.Value() == nil {
 			p.recycle(blk)
 		}
 	}

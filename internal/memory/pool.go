@@ -33,9 +33,9 @@ type Stats struct {
 // A request describes the block that a buffer needs.
 type request struct {
 	size       int
-	owner      weak.Pointer[Buffer] // zero if the pool need not watch
-	sparse     bool                 // address space only
-	smallPages bool                 // of a sparse block
+	owner      *Buffer // nil if the pool need not watch
+	sparse     bool    // address space only
+	smallPages bool    // of a sparse block
 }
 
 // A block is the memory of one buffer: part of a slab, or a range of an arena.
@@ -45,8 +45,12 @@ type block struct {
 	place extent   // if slab is nil
 	pages *pageSet // nil if every page is present
 
-	owner weak.Pointer[Buffer]
-	index int // in collector.watched, if owner is set
+	// Making a weak pointer costs more than all the rest of Bind, and most buffers
+	// are released before any collection. So owner becomes weakOwner only then.
+	owner     *Buffer
+	weakOwner weak.Pointer[Buffer]
+	watched   bool
+	index     int // in collector.watched
 }
 
 var defaultPool = sync.OnceValue(func() *Pool { return NewPool(nil, 0) })

@@ -76,7 +76,7 @@ func (p *Pool) addSlab(c *class, size int) error {
 	}
 	p.slabSpare += hugePage
 	p.shedExcess()
-	if c.open != nil { // another caller added one while the pool was unlocked
+	if !c.empty() { // another caller made room while the pool was unlocked
 		p.slabSpare -= hugePage
 		e.free(true)
 		return nil
