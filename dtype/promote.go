@@ -33,9 +33,12 @@ func Promote(a, b DType) DType {
 }
 
 // PromoteWeak returns the dtype that results when an array of dtype t meets a
-// weak number of the given kind. The number's value plays no part.
+// weak number of the given kind, or the zero DType if t is not valid. The
+// number's value plays no part.
 func PromoteWeak(t DType, weak Kind) DType {
 	switch {
+	case !t.Valid():
+		return 0
 	case weak == Complex && t.Kind() == Float:
 		return Promote(t, Complex64)
 	case weak == Complex && !t.IsInexact():

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/strewn-go/strewn/dtype"
@@ -31,11 +32,16 @@ var reductionNames = [...]string{
 	"logical and", "logical or", "logical xor", "bitwise and", "bitwise or", "bitwise xor",
 }
 
-func (r Reduction) String() string { return reductionNames[r] }
+func (r Reduction) String() string {
+	if r > BitwiseXor {
+		return fmt.Sprintf("Reduction(%d)", uint8(r))
+	}
+	return reductionNames[r]
+}
 
 // Suits reports whether r is defined on t.
 func (r Reduction) Suits(t dtype.DType) bool {
-	return t.Valid() && (r < BitwiseAnd || !t.IsInexact())
+	return t.Valid() && Sum <= r && r <= BitwiseXor && (r < BitwiseAnd || !t.IsInexact())
 }
 
 // Identity returns the value of dtype t that r combines with any other to give

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // A View places the elements of some shape in memory.
 type View struct {
 	Offset  int   // bytes from the start of the memory to the element at index zero
@@ -44,7 +46,11 @@ func (v View) Span(shape []int, itemSize int) (lo, hi int) {
 }
 
 // IsDense reports whether v packs shape without gaps in the given order (see [Dense]).
+// Any view of an empty shape does.
 func (v View) IsDense(shape, order []int, itemSize int) bool {
+	if slices.Contains(shape, 0) {
+		return true
+	}
 	stride := itemSize
 	for i := len(shape) - 1; i >= 0; i-- {
 		axis := i

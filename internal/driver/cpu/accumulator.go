@@ -17,9 +17,10 @@ type accumulator struct {
 
 	levels   unsafe.Pointer // a row for each level of the tree
 	rowBytes int
-	identity unsafe.Pointer // a row of it
+	identity unsafe.Pointer // a block of it
+	unfolded unsafe.Pointer // the values of an entry that is longer than a block
 	folded   unsafe.Pointer // a block of entries
-	spare    unsafe.Pointer // a block for Fold
+	spare    unsafe.Pointer // for Fold
 
 	first  int // the unit's first entry
 	result int // its first result
@@ -29,15 +30,15 @@ type accumulator struct {
 func (p *reduction) start() accumulator {
 	rowBytes, depth := p.rowBytes(), bits.Len(uint(p.rows/p.pack/leafRows))+2
 	count := p.matrices * p.rows * p.cols * p.fold
-	m := p.engine.start(&p.call, p.order, count, (depth+1)*rowBytes+2*slotBytes)
+	m := p.engine.start(&p.call, p.order, count, depth*rowBytes+7*slotBytes)
 	m.out.bind(&p.call.Out, m.size, p.call.Shape, p.kept)
 	a := accumulator{
-		machine: m, p: p, combine: m.set.Combine(p.op, p.t), entries: m.block / p.fold,
-		levels: m.alloc(depth * rowBytes), rowBytes: rowBytes, identity: m.alloc(rowBytes),
-		folded: m.alloc(slotBytes), spare: m.alloc(slotBytes),
+		machine: m, p: p, combine: m.set.Combine(p.op, p.t), entries: max(m.block/p.fold, 1),
+		levels: m.alloc(depth * rowBytes), rowBytes: rowBytes, identity: m.alloc(slotBytes),
+		unfolded: m.alloc(slotBytes), folded: m.alloc(slotBytes), spare: m.alloc(4 * slotBytes),
 	}
 	identity := p.op.Identity(p.t)
-	m.fill(a.identity, &identity, m.size, p.strip)
+	m.fill(a.identity, &identity, m.size, min(p.strip, m.block))
 	return a
 }
 
@@ -91,7 +92,15 @@ func (a *accumulator) load(dst unsafe.Pointer, start, n int) unsafe.Pointer {
 	if dst == nil {
 		dst = a.folded
 	}
-	a.set.Fold(p.op, p.t, dst, a.eval(nil, start*p.fold, n*p.fold), a.spare, n, p.fold)
+	values := a.unfolded
+	if p.fold <= a.block {
+		values = a.eval(nil, start*p.fold, n*p.fold)
+	} else {
+		for done := 0; done < p.fold; done += a.block {
+			a.eval(unsafe.Add(values, done*a.size), start*p.fold+done, min(a.block, p.fold-done))
+		}
+	}
+	a.set.Fold(p.op, p.t, dst, values, a.spare, n, p.fold)
 	return dst
 }
 
@@ -99,21 +108,23 @@ func (a *accumulator) load(dst unsafe.Pointer, start, n int) unsafe.Pointer {
 func (a *accumulator) finish(sum unsafe.Pointer) {
 	p := a.p
 	a.add(sum, p.rows/p.pack, p.rows%p.pack*p.cols, false)
-	n := a.width
-	for rows := p.pack; rows > 1; rows /= 2 {
-		if p.cols == 1 && rows <= maxFold/2 {
-			a.set.Fold(p.op, p.t, a.folded, sum, a.spare, 1, rows)
-			sum, n = a.folded, 1
-			break
+	cols := a.width / p.pack
+	if cols == 1 && p.pack > 1 {
+		a.set.Fold(p.op, p.t, a.folded, sum, a.spare, 1, p.pack)
+		sum = a.folded
+	} else {
+		for n := a.width / 2; n >= cols; n /= 2 {
+			a.combine(sum, sum, unsafe.Add(sum, n*a.size), nil, n)
 		}
-		n /= 2
-		a.combine(sum, sum, unsafe.Add(sum, n*a.size), nil, n)
 	}
 	// As in NumPy the identity takes part, which makes a lone value 0 or 1 in a logical reduction.
-	if dst := a.out.run(a.result, n); dst != nil {
-		a.combine(dst, sum, a.identity, nil, n)
-	} else {
-		a.combine(sum, sum, a.identity, nil, n)
-		a.out.scatter(a.set, sum, a.result, n)
+	for done := 0; done < cols; done += a.block {
+		n, results := min(a.block, cols-done), unsafe.Add(sum, done*a.size)
+		if dst := a.out.run(a.result+done, n); dst != nil {
+			a.combine(dst, results, a.identity, nil, n)
+		} else {
+			a.combine(results, results, a.identity, nil, n)
+			a.out.scatter(a.set, results, a.result+done, n)
+		}
 	}
 }

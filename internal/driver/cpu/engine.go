@@ -54,4 +54,12 @@ func (e *Engine) tasksFor(n, cost int) int {
 	return min(ceilDiv(n, ceilDiv(taskBytes, cost)), 32*max(e.Threads, 1))
 }
 
+// share divides [0, n) evenly among at most that many tasks, and runs them.
+func (e *Engine) share(n, tasks int, run func(lo, hi int)) {
+	each := ceilDiv(n, tasks)
+	e.For(ceilDiv(n, each), func(task int) { run(task*each, min((task+1)*each, n)) })
+}
+
+func wholeLines(bytes int) int { return ceilDiv(bytes, lineBytes) * lineBytes }
+
 func ceilDiv(a, b int) int { return (a-1)/b + 1 }

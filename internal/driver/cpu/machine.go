@@ -88,7 +88,7 @@ func (e *Engine) start(c *kernel.Call, order []uint8, count, extra int) *machine
 	m.steps = m.steps[:len(p)]
 	for i := range p {
 		instr, s := &p[i], &m.steps[i]
-		s.loop, s.args = nil, [3]uint8{noArg, noArg, noArg}
+		s.loop, s.args[0], s.args[1], s.args[2] = nil, noArg, noArg, noArg
 		switch instr.Func {
 		case kernel.Input:
 			s.in.bind(&c.In[instr.Args[0]], instr.Type.Size(), c.Shape, order)

@@ -13,36 +13,34 @@ func (e *Engine) Map(c *kernel.Call) {
 	if count == 0 {
 		return
 	}
+	stream := streams(c, count)
 	if len(order) > 1 {
 		sortAxes(order, []kernel.Operand{c.Out})
-		if across, ok := crosswise(c, order, count); ok {
-			e.mapTiles(c, order, across)
+		if across, ok := crosswise(c, order); ok {
+			e.mapTiles(c, order, across, stream)
 			return
 		}
 	}
-	e.mapAlong(c, order, count)
-}
-
-// mapAlong maps the count elements along the axes in order.
-func (e *Engine) mapAlong(c *kernel.Call, order []uint8, count int) {
-	_, cost := measure(c.Program)
-	tasks := e.tasksFor(count, cost)
+	tasks := 1
+	if count > blockBytes {
+		_, cost := measure(c.Program)
+		tasks = e.tasksFor(count, cost)
+	}
 	if tasks == 1 {
-		e.mapRange(c, order, count, 0, count)
+		e.mapRange(c, order, count, 0, count, stream)
 		return
 	}
-	call, shared := *c, slices.Clone(order) // so that a small call's stay on the stack
-	each := ceilDiv(count, tasks*blockBytes) * blockBytes
-	e.For(ceilDiv(count, each), func(task int) {
-		e.mapRange(&call, shared, count, task*each, min((task+1)*each, count))
+	call, shared := *c, slices.Clone(order)                       // so that a small call's stay on the stack
+	e.share(ceilDiv(count, blockBytes), tasks, func(lo, hi int) { // in whole blocks of any dtype
+		e.mapRange(&call, shared, count, lo*blockBytes, min(hi*blockBytes, count), stream)
 	})
 }
 
-func (e *Engine) mapRange(c *kernel.Call, order []uint8, count, start, end int) {
+// mapRange maps the elements from start up to end, of the count along the axes in order.
+func (e *Engine) mapRange(c *kernel.Call, order []uint8, count, start, end int, stream bool) {
 	m := e.start(c, order, count, 0)
 	m.out.bind(&c.Out, m.size, c.Shape, order)
 	row := m.longRow()
-	stream := m.out.dense && count*m.size >= streamBytes && !updates(c)
 	for start < end {
 		n := min(m.block, end-start)
 		if row > 0 {
@@ -51,7 +49,7 @@ func (e *Engine) mapRange(c *kernel.Call, order []uint8, count, start, end int) 
 		switch dst := m.out.run(start, n); {
 		case dst == nil:
 			m.out.scatter(m.set, m.eval(nil, start, n), start, n)
-		case stream:
+		case stream && n*m.size >= 4*lineBytes:
 			m.set.Stream(dst, m.eval(nil, start, n), n*m.size)
 		default:
 			m.eval(dst, start, n)
@@ -65,11 +63,11 @@ func (e *Engine) mapRange(c *kernel.Call, order []uint8, count, start, end int) 
 }
 
 // streamBytes is the least output that is written past the cache, which saves reading it first.
-var streamBytes = 32 << 20
+const streamBytes = 32 << 20
 
-// updates reports whether c's output is one of its inputs, and so in the cache when it is written.
-func updates(c *kernel.Call) bool {
-	return slices.ContainsFunc(c.In, func(in kernel.Operand) bool {
+// streams reports whether c's output is that large, and is not an input that is read anyway.
+func streams(c *kernel.Call, count int) bool {
+	return count*c.Program[len(c.Program)-1].Type.Size() >= streamBytes && !slices.ContainsFunc(c.In, func(in kernel.Operand) bool {
 		return &in.Mem[in.Offset] == &c.Out.Mem[c.Out.Offset]
 	})
 }

@@ -13,15 +13,15 @@ import (
 
 // These fix the order in which values are combined, and so the bits of a sum.
 const (
-	maxFold     = blockBytes / 16 // elements; a block of any dtype holds them
-	leafRows    = 16              // rows that are combined one after another
-	packedBytes = 2048            // the most that narrow rows are packed to
-	tinyMatrix  = 128             // elements
+	maxFoldBytes = 4096 // of adjacent values that make one entry
+	leafRows     = 16   // rows that are combined one after another
+	packedBytes  = 2048 // the most that narrow rows are packed to
+	tinyMatrix   = 128  // elements
 )
 
-// stripBytes is the most of a row that is accumulated at once. The accumulator
-// stays in the first-level cache, and the reads are long enough to be prefetched.
-const stripBytes = 16 << 10
+// stripBytes is the most of a row that is accumulated at once. The accumulators
+// stay in the second-level cache, and the reads are long enough to be prefetched.
+const stripBytes = 64 << 10
 
 // A reduction sees its call as a stack of matrices, whose columns are reduced.
 // In the order of the sequence, the axes make four groups:
@@ -68,6 +68,7 @@ func (e *Engine) Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) {
 	}
 	sortAxes(order, c.In)
 	p.group(order, axes)
+	p.cut()
 
 	_, cost := measure(c.Program)
 	units, tasks := p.matrices*p.strips, e.tasksFor(count, cost)
@@ -79,8 +80,7 @@ func (e *Engine) Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) {
 	case depth > 0 && e.Threads > 1:
 		p.reduceSubtrees(units, depth)
 	default:
-		each := ceilDiv(units, tasks)
-		e.For(ceilDiv(units, each), func(task int) { p.reduceUnits(task*each, min((task+1)*each, units)) })
+		e.share(units, tasks, p.reduceUnits)
 	}
 }
 
@@ -120,7 +120,7 @@ func (p *reduction) group(order []uint8, axes uint64) {
 		return end
 	}
 	fold := runStart(len(order), true)
-	if extent(shape, order[fold:]) > maxFold {
+	if extent(shape, order[fold:]) > maxFoldBytes/p.t.Size() {
 		fold = len(order)
 	}
 	cols := runStart(fold, false)
@@ -133,13 +133,19 @@ func (p *reduction) group(order []uint8, axes uint64) {
 		p.matrices, p.cols = 1, p.matrices*p.cols
 	}
 	p.order, p.kept = order, slices.DeleteFunc(append(p.axes[1][:0], order...), reduced)
+}
 
+// cut chooses how narrow rows are packed, or wide ones cut into strips.
+func (p *reduction) cut() {
 	size := p.t.Size()
 	p.pack = 1 << (bits.Len(uint(max(min(packedBytes/size/p.cols, p.rows), 1))) - 1)
-	p.strips = ceilDiv(p.cols, max(stripBytes/size/p.fold, lineBytes))
-	p.strip = min(ceilDiv(p.cols, p.strips*lineBytes)*lineBytes, p.cols)
-	if p.pack > 1 {
-		p.strip = p.cols
+	p.strip = p.cols
+	if p.pack == 1 {
+		// Cut finer if matrices and subtrees are too few to keep the threads busy.
+		wanted := ceilDiv(max(p.engine.Threads, 1), p.matrices*max(p.rows/(2*leafRows), 1))
+		rowBytes := p.cols * p.fold * size
+		strips := max(ceilDiv(rowBytes, stripBytes), min(wanted, rowBytes/blockBytes))
+		p.strip = min(wholeLines(ceilDiv(p.cols*size, strips))/size, p.cols)
 	}
 	p.strips = ceilDiv(p.cols, p.strip)
 }
@@ -157,9 +163,7 @@ func partition(axes []uint8, test func(uint8) bool) (n int) {
 }
 
 // rowBytes returns the size of an accumulator, in whole lines.
-func (p *reduction) rowBytes() int {
-	return ceilDiv(p.strip*p.pack*p.t.Size(), lineBytes) * lineBytes
-}
+func (p *reduction) rowBytes() int { return wholeLines(p.strip * p.pack * p.t.Size()) }
 
 // reduceUnits computes the results of a range of units.
 func (p *reduction) reduceUnits(lo, hi int) {

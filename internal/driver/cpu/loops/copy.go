@@ -1,6 +1,9 @@
 package loops
 
-import "unsafe"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 const (
 	vectorBytes = 32 // the least that the vectorized copies take
@@ -12,8 +15,8 @@ type copies struct {
 	// fill stores n bytes that repeat the element at src, and reverse n bytes
 	// of the elements from src downwards.
 	fill, reverse func(dst, src unsafe.Pointer, n int)
-	// transpose copies vectorBytes of each row, for a multiple of 16 bytes of each column.
-	transpose func(dst, src unsafe.Pointer, dstRow, srcCol, rows int)
+	// transpose copies whole vectors of each row, and a multiple of 16 bytes of each column.
+	transpose func(dst, src unsafe.Pointer, dstRow, srcCol, rows, cols int)
 }
 
 // A Grid places rows and columns of elements in memory.
@@ -29,7 +32,16 @@ func (g Grid) from(row, col int) Grid { return Grid{g.at(row, col), g.Row, g.Col
 
 // Copy copies rows × cols elements, of size bytes each, between disjoint grids.
 func (s *Set) Copy(size int, dst, src Grid, rows, cols int) {
-	if cols*size < vectorBytes {
+	if n := cols * size; n < vectorBytes {
+		if dst.Col == size && dst.Row == n {
+			done := s.pack(size, dst.First, src, rows, cols)
+			dst, src, rows = dst.from(done, 0), src.from(done, 0), rows-done
+		}
+		if dst.Col == size && src.Col == size {
+			// A short row is one wider element, or two that overlap.
+			size = 1 << (bits.Len(uint(n)) - 1)
+			dst.Col, src.Col, cols = n-size, n-size, min(bits.OnesCount(uint(n)), 2)
+		}
 		copyElements(size, dst, src, rows, cols)
 		return
 	}
@@ -48,22 +60,53 @@ func (s *Set) Copy(size int, dst, src Grid, rows, cols int) {
 		copyRow = vector.reverse
 	case src.Row == size && rows*size >= 16 && vector.transpose != nil:
 		lanes, whole := vectorBytes/size, rows&^(16/size-1)
-		for col := 0; col < cols; col += lanes {
-			col := min(col, cols-lanes) // the last strip overlaps the one before
-			vector.transpose(dst.at(0, col), src.at(0, col), dst.Row, src.Col, whole)
+		vector.transpose(dst.First, src.First, dst.Row, src.Col, whole, cols&^(lanes-1))
+		if cols&(lanes-1) != 0 { // by a strip that overlaps the last
+			vector.transpose(dst.at(0, cols-lanes), src.at(0, cols-lanes), dst.Row, src.Col, whole, lanes)
 		}
 		if whole == rows {
 			return
 		}
 		dst, src, rows = dst.from(whole, 0), src.from(whole, 0), rows-whole
 	}
-	if copyRow == nil {
+	switch {
+	case copyRow != nil:
+		for row := range rows {
+			copyRow(dst.at(row, 0), src.at(row, 0), cols*size)
+		}
+	case dst.Col == size && 0 < src.Col && src.Col <= vectorBytes/2:
+		for row := range rows {
+			done := s.pack(size, dst.at(row, 0), Grid{src.at(row, 0), src.Col, 0}, cols, 1)
+			copyElements(size, dst.from(row, done), src.from(row, done), 1, cols-done)
+		}
+	default:
 		copyElements(size, dst, src, rows, cols)
-		return
 	}
-	for row := range rows {
-		copyRow(dst.at(row, 0), src.at(row, 0), cols*size)
+}
+
+// pack copies rows shorter than a vector to consecutive places, as many at a
+// time as one vector holds. It reads the gaps between elements, and writes
+// ahead, so it always leaves the last rows, and returns how many it has done.
+func (s *Set) pack(size int, dst unsafe.Pointer, src Grid, rows, cols int) int {
+	const word = 4
+	rowBytes, reach := cols*size, (cols-1)*src.Col+size
+	if s.permute == nil || rows < 32 || (size|src.Row|src.Col)%word != 0 || src.Row <= 0 || src.Col < 0 || reach > vectorBytes {
+		return 0
 	}
+	group := min(vectorBytes/rowBytes, (vectorBytes-reach)/src.Row+1)
+	var picks, shift uint64
+	for row := range group {
+		for col := range cols {
+			for offset := 0; offset < size; offset += word {
+				picks |= uint64(row*src.Row+col*src.Col+offset) / word << shift
+				shift += 8
+			}
+		}
+	}
+	// A vector spans at most this many rows, on either side.
+	steps := (rows - vectorBytes/word) / group
+	s.permute(dst, src.First, int(picks), group*rowBytes, group*src.Row, steps)
+	return steps * group
 }
 
 func copyBytes(dst, src unsafe.Pointer, n int) { copy(unary[byte, byte](dst, src, n)) }

@@ -15,17 +15,21 @@ const foldBytes = 64
 type fold func(dst, src unsafe.Pointer, rows, cols int)
 
 // Fold reduces each of the rows of src, which have cols > 0 elements, to one
-// element of dst. Spare has room for rows elements, and for 64 bytes.
+// element of dst. Spare has room for four times src, and for 64 bytes.
 //
 // The order is this: the row's whole groups of 64 bytes are combined lane by
 // lane from first to last, the lanes are halved until one is left, and the
 // elements that remain are combined with it one by one.
 func (s *Set) Fold(r kernel.Reduction, t dtype.DType, dst, src, spare unsafe.Pointer, rows, cols int) {
+	combine, size := s.combines[r][t], t.Size()
+	if s.copies[size].transpose != nil && 1 < cols && cols*size <= vectorBytes && rows > 2*lineBytes/size {
+		n := s.foldShort(combine, size, dst, src, spare, rows, cols)
+		dst, src, rows = unsafe.Add(dst, n*size), unsafe.Add(src, n*cols*size), rows-n
+	}
 	if fold := s.folds[r][t]; fold != nil {
 		fold(dst, src, rows, cols)
 		return
 	}
-	combine, size := s.combines[r][t], t.Size()
 	lanes, pitch := foldBytes/size, cols*size
 	column := func(to unsafe.Pointer, col int) {
 		s.Copy(size, Grid{to, 0, size}, Grid{unsafe.Add(src, col*size), 0, pitch}, 1, rows)
@@ -53,4 +57,19 @@ func (s *Set) Fold(r kernel.Reduction, t dtype.DType, dst, src, spare unsafe.Poi
 		column(spare, col)
 		combine(dst, dst, spare, nil, rows)
 	}
+}
+
+// foldShort folds rows that would leave most of a vector idle, by turning them
+// into columns. Each is read as a multiple of 16 bytes, for which the last few
+// have no room, so it returns how many it has done.
+func (s *Set) foldShort(combine Loop, size int, dst, src, spare unsafe.Pointer, rows, cols int) int {
+	padded := (cols*size + 15) &^ 15 / size
+	n := (rows - (padded-1)/cols - 1) &^ (vectorBytes/size - 1)
+	s.copies[size].transpose(spare, src, n*size, cols*size, padded, n)
+	sum := spare
+	for col := 1; col < cols; col++ {
+		combine(dst, sum, unsafe.Add(spare, col*n*size), nil, n)
+		sum = dst
+	}
+	return n
 }

@@ -40,6 +40,7 @@ type Set struct {
 	combines [reductions][dtypes]Loop
 	folds    [reductions][dtypes]fold
 	copies   [16 + 1]copies // by the size of an element
+	permute  func(dst, src unsafe.Pointer, picks, dstStep, srcStep, n int)
 	stream   func(dst, src unsafe.Pointer, n int)
 	fence    func()
 }
@@ -92,7 +93,7 @@ func (s *Set) definePortable() {
 func (s *Set) derive() {
 	for _, t := range dtype.All() {
 		s.casts[t][t] = move(t.Size())
-		if t.Kind() != dtype.Complex {
+		if t != dtype.Bool && t.Kind() != dtype.Complex {
 			s.funcs[kernel.Conjugate][t] = s.casts[t][t]
 		}
 	}

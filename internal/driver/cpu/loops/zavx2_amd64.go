@@ -161,6 +161,7 @@ func (s *Set) defineAVX2() {
 	s.copies[8].transpose = transpose64BitAVX2
 	s.copies[16].fill = fill128BitAVX2
 	s.copies[16].reverse = reverse128BitAVX2
+	s.permute = permuteAVX2
 	s.stream = streamAVX2
 	s.fence = fenceAVX2
 }
@@ -592,7 +593,7 @@ func fill16BitAVX2(dst, src unsafe.Pointer, n int)
 func reverse16BitAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func transpose16BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows int)
+func transpose16BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows, cols int)
 
 //go:noescape
 func fill32BitAVX2(dst, src unsafe.Pointer, n int)
@@ -601,7 +602,7 @@ func fill32BitAVX2(dst, src unsafe.Pointer, n int)
 func reverse32BitAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func transpose32BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows int)
+func transpose32BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows, cols int)
 
 //go:noescape
 func fill64BitAVX2(dst, src unsafe.Pointer, n int)
@@ -610,13 +611,16 @@ func fill64BitAVX2(dst, src unsafe.Pointer, n int)
 func reverse64BitAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func transpose64BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows int)
+func transpose64BitAVX2(dst, src unsafe.Pointer, dstRow, srcCol, rows, cols int)
 
 //go:noescape
 func fill128BitAVX2(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func reverse128BitAVX2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func permuteAVX2(dst, src unsafe.Pointer, picks, dstStep, srcStep, n int)
 
 //go:noescape
 func streamAVX2(dst, src unsafe.Pointer, n int)

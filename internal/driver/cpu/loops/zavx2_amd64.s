@@ -4368,49 +4368,71 @@ DATA constant7<>+0(SB)/8, $0x09080b0a0d0c0f0e
 DATA constant7<>+8(SB)/8, $0x0100030205040706
 GLOBL constant7<>(SB), RODATA|NOPTR, $16
 
-// func transpose16BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int)
-// Requires: AVX, AVX2
-TEXT ·transpose16BitAVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ dstRow+16(FP), DX
-	MOVQ srcCol+24(FP), BX
-	MOVQ rows+32(FP), SI
+// func transpose16BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transpose16BitAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   dstRow+16(FP), DX
+	MOVQ   srcCol+24(FP), BX
+	MOVQ   cols+40(FP), SI
+	IMUL3Q $0x10, BX, R10
 
-loop:
-	MOVQ           CX, DI
-	VBROADCASTI128 (DI), Y0
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y1
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y2
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y3
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y4
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y5
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y6
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y7
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y0, Y0
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y1, Y1
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y2, Y2
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y3, Y3
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y4, Y4
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y5, Y5
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y6, Y6
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y7, Y7
-	ADDQ           BX, DI
+strip:
+	MOVQ rows+32(FP), R11
+	MOVQ AX, DI
+	MOVQ CX, R8
+
+square:
+	MOVQ           R8, R9
+	VBROADCASTI128 (R9), Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y2
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y3
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y4
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y5
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y6
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y7
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y0, Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y1, Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y2, Y2
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y3, Y3
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y4, Y4
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y5, Y5
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y6, Y6
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y7, Y7
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
 	VPUNPCKLWD     Y4, Y0, Y8
 	VPUNPCKHWD     Y4, Y0, Y0
 	VPUNPCKLWD     Y5, Y1, Y4
@@ -4435,25 +4457,30 @@ loop:
 	VPUNPCKHWD     Y6, Y8, Y6
 	VPUNPCKLWD     Y1, Y0, Y8
 	VPUNPCKHWD     Y1, Y0, Y0
-	VMOVUPS        Y3, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y2, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y7, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y4, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y5, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y6, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y8, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y0, (AX)
-	ADDQ           DX, AX
-	ADDQ           $0x10, CX
-	SUBQ           $0x08, SI
-	JG             loop
+	VMOVUPS        Y3, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y2, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y7, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y4, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y5, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y6, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y8, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y0, (DI)
+	ADDQ           DX, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x08, R11
+	JG             square
+	ADDQ           $0x20, AX
+	IMUL3Q         $0x10, BX, R9
+	ADDQ           R9, CX
+	SUBQ           $0x10, SI
+	JG             strip
 	VZEROUPPER
 	RET
 
@@ -4506,33 +4533,47 @@ DATA constant8<>+0(SB)/8, $0x0b0a09080f0e0d0c
 DATA constant8<>+8(SB)/8, $0x0302010007060504
 GLOBL constant8<>(SB), RODATA|NOPTR, $16
 
-// func transpose32BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int)
-// Requires: AVX, AVX2
-TEXT ·transpose32BitAVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ dstRow+16(FP), DX
-	MOVQ srcCol+24(FP), BX
-	MOVQ rows+32(FP), SI
+// func transpose32BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transpose32BitAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   dstRow+16(FP), DX
+	MOVQ   srcCol+24(FP), BX
+	MOVQ   cols+40(FP), SI
+	IMUL3Q $0x10, BX, R10
 
-loop:
-	MOVQ           CX, DI
-	VBROADCASTI128 (DI), Y0
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y1
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y2
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y3
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y0, Y0
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y1, Y1
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y2, Y2
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y3, Y3
-	ADDQ           BX, DI
+strip:
+	MOVQ rows+32(FP), R11
+	MOVQ AX, DI
+	MOVQ CX, R8
+
+square:
+	MOVQ           R8, R9
+	VBROADCASTI128 (R9), Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y2
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y3
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y0, Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y1, Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y2, Y2
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y3, Y3
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
 	VPUNPCKLDQ     Y2, Y0, Y4
 	VPUNPCKHDQ     Y2, Y0, Y0
 	VPUNPCKLDQ     Y3, Y1, Y2
@@ -4541,17 +4582,22 @@ loop:
 	VPUNPCKHDQ     Y2, Y4, Y2
 	VPUNPCKLDQ     Y1, Y0, Y4
 	VPUNPCKHDQ     Y1, Y0, Y0
-	VMOVUPS        Y3, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y2, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y4, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y0, (AX)
-	ADDQ           DX, AX
-	ADDQ           $0x10, CX
-	SUBQ           $0x04, SI
-	JG             loop
+	VMOVUPS        Y3, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y2, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y4, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y0, (DI)
+	ADDQ           DX, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x04, R11
+	JG             square
+	ADDQ           $0x20, AX
+	IMUL3Q         $0x08, BX, R9
+	ADDQ           R9, CX
+	SUBQ           $0x08, SI
+	JG             strip
 	VZEROUPPER
 	RET
 
@@ -4604,34 +4650,49 @@ DATA constant9<>+0(SB)/8, $0x0f0e0d0c0b0a0908
 DATA constant9<>+8(SB)/8, $0x0706050403020100
 GLOBL constant9<>(SB), RODATA|NOPTR, $16
 
-// func transpose64BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int)
-// Requires: AVX, AVX2
-TEXT ·transpose64BitAVX2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ dstRow+16(FP), DX
-	MOVQ srcCol+24(FP), BX
-	MOVQ rows+32(FP), SI
+// func transpose64BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transpose64BitAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   dstRow+16(FP), DX
+	MOVQ   srcCol+24(FP), BX
+	MOVQ   cols+40(FP), SI
+	IMUL3Q $0x10, BX, R10
 
-loop:
-	MOVQ           CX, DI
-	VBROADCASTI128 (DI), Y0
-	ADDQ           BX, DI
-	VBROADCASTI128 (DI), Y1
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y0, Y0
-	ADDQ           BX, DI
-	VINSERTI128    $0x01, (DI), Y1, Y1
-	ADDQ           BX, DI
+strip:
+	MOVQ rows+32(FP), R11
+	MOVQ AX, DI
+	MOVQ CX, R8
+
+square:
+	MOVQ           R8, R9
+	VBROADCASTI128 (R9), Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VBROADCASTI128 (R9), Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y0, Y0
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
+	VINSERTI128    $0x01, (R9), Y1, Y1
+	PREFETCHT1     (R9)(R10*1)
+	ADDQ           BX, R9
 	VPUNPCKLQDQ    Y1, Y0, Y2
 	VPUNPCKHQDQ    Y1, Y0, Y0
-	VMOVUPS        Y2, (AX)
-	ADDQ           DX, AX
-	VMOVUPS        Y0, (AX)
-	ADDQ           DX, AX
-	ADDQ           $0x10, CX
-	SUBQ           $0x02, SI
-	JG             loop
+	VMOVUPS        Y2, (DI)
+	ADDQ           DX, DI
+	VMOVUPS        Y0, (DI)
+	ADDQ           DX, DI
+	ADDQ           $0x10, R8
+	SUBQ           $0x02, R11
+	JG             square
+	ADDQ           $0x20, AX
+	IMUL3Q         $0x04, BX, R9
+	ADDQ           R9, CX
+	SUBQ           $0x04, SI
+	JG             strip
 	VZEROUPPER
 	RET
 
@@ -4683,6 +4744,28 @@ loop:
 DATA constant10<>+0(SB)/8, $0x0706050403020100
 DATA constant10<>+8(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+// func permuteAVX2(dst unsafe.Pointer, src unsafe.Pointer, picks int, dstStep int, srcStep int, n int)
+// Requires: AVX, AVX2
+TEXT ·permuteAVX2(SB), NOSPLIT, $0-48
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), CX
+	MOVQ      dstStep+24(FP), DX
+	MOVQ      srcStep+32(FP), BX
+	MOVQ      n+40(FP), SI
+	MOVQ      picks+16(FP), DI
+	VMOVQ     DI, X0
+	VPMOVZXBD X0, Y0
+
+loop:
+	VPERMD  (CX), Y0, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    SI
+	JNZ     loop
+	VZEROUPPER
+	RET
 
 // func streamAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX

@@ -34,7 +34,7 @@ type batch struct {
 	run     func(task int)
 	between func()
 
-	seats   atomic.Int32 // helpers that may still join; changed under pool.mu
+	seats   int32        // helpers that may still join; guarded by pool.mu
 	closed  bool         // guarded by pool.mu
 	next    atomic.Int64 // the first task that nobody has claimed
 	left    atomic.Int64 // tasks neither finished nor dropped
@@ -48,7 +48,7 @@ type batch struct {
 // same value once the others have ended.
 func For(threads, tasks int, between func(), run func(task int)) {
 	pool.running.Add(1)
-	defer pool.running.Add(-1)
+	defer release()
 	if min(threads, tasks) <= 1 {
 		for task := range tasks {
 			run(task)
@@ -65,7 +65,8 @@ func For(threads, tasks int, between func(), run func(task int)) {
 	b.left.Store(b.tasks)
 	b.post(int32(min(threads, tasks, cores) - 1))
 	defer b.finish()
-	for b.recruit(); b.step(); b.recruit() {
+	recruit()
+	for b.step() {
 	}
 }
 
@@ -77,13 +78,14 @@ func (b *batch) post(seats int32) {
 }
 
 func (b *batch) addSeats(n int32) {
-	b.seats.Add(n)
+	b.seats += n
 	pool.vacant.Add(n)
 }
 
 // recruit starts helpers for the seats that no idle one will take, while there are cores.
-func (b *batch) recruit() {
-	for b.seats.Load() > pool.idle.Load() && b.next.Load() < b.tasks {
+// It follows each new seat and each freed core, so none is overlooked.
+func recruit() {
+	for pool.vacant.Load() > pool.idle.Load() {
 		n := pool.running.Load()
 		if n >= pool.cores.Load() {
 			return
@@ -93,6 +95,12 @@ func (b *batch) recruit() {
 			go help()
 		}
 	}
+}
+
+// release gives up a core.
+func release() {
+	pool.running.Add(-1)
+	recruit()
 }
 
 // step runs one task, and reports whether it is worth asking for another.
@@ -124,7 +132,7 @@ func (b *batch) finish() {
 	pool.mu.Lock()
 	i := slices.Index(pool.open, b)
 	pool.open = slices.Delete(pool.open, i, i+1)
-	b.addSeats(-b.seats.Load())
+	b.addSeats(-b.seats)
 	b.closed = true
 	pool.mu.Unlock()
 
@@ -146,7 +154,7 @@ func help() {
 	retired := false
 	defer func() {
 		if !retired {
-			pool.running.Add(-1)
+			release()
 		}
 	}()
 	for b := await(); b != nil; b = await() {
@@ -155,6 +163,7 @@ func help() {
 		}
 		if retired {
 			b.leave()
+			recruit()
 			return
 		}
 		pool.idle.Add(1)
@@ -167,9 +176,9 @@ func retire() bool {
 	return n > pool.cores.Load() && pool.running.CompareAndSwap(n, n-1)
 }
 
-// await takes a seat in a batch, or returns nil if none comes soon or no core is spare.
+// await ends a helper's idleness by taking a seat in a batch. It returns nil if
+// none comes soon, or no core is spare.
 func await() *batch {
-	defer pool.idle.Add(-1)
 	for start := time.Now(); pool.running.Load() <= pool.cores.Load(); runtime.Gosched() {
 		if pool.vacant.Load() > 0 {
 			if b := join(); b != nil {
@@ -180,6 +189,7 @@ func await() *batch {
 			break
 		}
 	}
+	pool.idle.Add(-1)
 	return nil
 }
 
@@ -187,7 +197,8 @@ func join() *batch {
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	for _, b := range pool.open {
-		if b.seats.Load() > 0 {
+		if b.seats > 0 {
+			pool.idle.Add(-1) // first, so that recruit never sees too many
 			b.addSeats(-1)
 			return b
 		}

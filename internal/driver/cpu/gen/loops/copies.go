@@ -20,6 +20,7 @@ func (g *gen) copies() {
 			g.enter("s.copies[%d].transpose = %s", size, g.transpose(size))
 		}
 	}
+	g.enter("s.permute = %s", g.permute())
 	g.enter("s.stream = %s", g.stream())
 	g.enter("s.fence = %s", g.begin("fence", "", ""))
 	g.SFENCE()
@@ -72,15 +73,20 @@ var unpacks = map[int][]instr{
 	8: {x86.VPUNPCKLQDQ, x86.VPUNPCKHQDQ},
 }
 
-// transpose writes the copy of a vector's width of columns, each contiguous in
-// src, to rows that are contiguous in dst. It takes 16 bytes of each column at
-// a time, and transposes two squares at once in the halves of the registers.
+// transpose writes the copy of columns that are contiguous in src to rows that
+// are contiguous in dst. It takes 16 bytes of a vector's width of columns at a
+// time, and transposes two squares at once in the halves of the registers.
 func (g *gen) transpose(size int) string {
-	name := g.begin(sized("transpose", size), "dst, src", "dstRow, srcCol, rows")
-	dst, src, dstRow, srcCol, rows := g.param("dst"), g.param("src"), g.param("dstRow"), g.param("srcCol"), g.param("rows")
-	side := 16 / size
-	g.Label("loop")
-	at := g.GP64()
+	name := g.begin(sized("transpose", size), "dst, src", "dstRow, srcCol, rows, cols")
+	dstStrip, srcStrip, dstRow, srcCol, cols := g.param("dst"), g.param("src"), g.param("dstRow"), g.param("srcCol"), g.param("cols")
+	dst, src, at, side := g.GP64(), g.GP64(), g.GP64(), 16/size
+	ahead := g.GP64() // the columns are too short for the processor to learn to prefetch
+	g.IMUL3Q(operand.U8(16), srcCol, ahead)
+	g.Label("strip")
+	rows := g.param("rows")
+	g.MOVQ(dstStrip, dst)
+	g.MOVQ(srcStrip, src)
+	g.Label("square")
 	g.MOVQ(src, at)
 	square := make([]vec, side)
 	for col := range 2 * side {
@@ -89,6 +95,7 @@ func (g *gen) transpose(size int) string {
 		} else {
 			g.VINSERTI128(operand.U8(1), operand.Mem{Base: at}, square[col-side], square[col-side])
 		}
+		g.PREFETCHT1(operand.Mem{Base: at, Index: ahead, Scale: 1})
 		g.ADDQ(srcCol, at)
 	}
 	for round := 1; round < side; round *= 2 {
@@ -106,7 +113,29 @@ func (g *gen) transpose(size int) string {
 	}
 	g.ADDQ(operand.U8(16), src)
 	g.SUBQ(operand.U8(side), rows)
-	g.JG(operand.LabelRef("loop"))
+	g.JG(operand.LabelRef("square"))
+
+	g.ADDQ(operand.U8(g.bytes), dstStrip)
+	g.IMUL3Q(operand.U8(2*side), srcCol, at)
+	g.ADDQ(at, srcStrip)
+	g.SUBQ(operand.U8(2*side), cols)
+	g.JG(operand.LabelRef("strip"))
+	g.end()
+	return name
+}
+
+// permute writes n steps that each load a vector, pick from its 32-bit words by
+// the eight bytes of picks, and store it.
+func (g *gen) permute() string {
+	name := g.begin("permute", "dst, src", "picks, dstStep, srcStep, n")
+	dst, src, dstStep, srcStep, n := g.param("dst"), g.param("src"), g.param("dstStep"), g.param("srcStep"), g.param("n")
+	picks := g.do(x86.VPMOVZXBD, g.into(16, two(x86.VMOVQ), g.param("picks")))
+	g.Label("loop")
+	g.store(g.do(x86.VPERMD, operand.Mem{Base: src}, picks), operand.Mem{Base: dst})
+	g.ADDQ(dstStep, dst)
+	g.ADDQ(srcStep, src)
+	g.DECQ(n)
+	g.JNZ(operand.LabelRef("loop"))
 	g.end()
 	return name
 }
