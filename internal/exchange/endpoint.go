@@ -1,0 +1,227 @@
+// Package exchange turns a transport's frames into matched, checked messages.
+//
+// Every communicating step is a [Call], known to all its ranks by the same
+// key: its group's context and its number in the group's sequence. Numbers are
+// taken at enqueue, so streams may become ready in any order. Within a call,
+// the messages between two ranks match in order.
+//
+// Each message is announced by one frame, which carries the call's [Signature]
+// and takes one of three forms. A small message is in the frame itself. A
+// larger one is offered: the frame holds its address, and a near rank reads it
+// in place. Otherwise the frame names the tag of a bulk transfer. Offers and
+// transfers are acknowledged, and only then is their memory free.
+package exchange
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/strewn-go/strewn/internal/driver/cpu"
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/sched"
+	"github.com/strewn-go/strewn/internal/transport"
+)
+
+// Config is what an Endpoint needs from its job.
+type Config struct {
+	Context context.Context
+	// Cancel ends the job with a *fault.Failure, and Abort for a cause that arose on this rank.
+	Cancel    context.CancelCauseFunc
+	Abort     func(error)
+	Transport transport.Transport
+	Scheduler *sched.Scheduler
+	Engine    *cpu.Engine
+
+	// MaxMessage is the most bytes in one bulk transfer; longer messages are cut up.
+	MaxMessage int
+	// Timeout ends the job when a call has waited so long for a peer. Zero waits for ever.
+	Timeout time.Duration
+	// Record returns the lines for [fault.Failure.Record].
+	Record func() []string
+	// Link, unless zero, slows this rank's messages down.
+	Link Link
+}
+
+// Traffic counts what a rank has sent to others.
+type Traffic struct {
+	Messages int64
+	Bytes    int64 // by any means
+	Direct   int64 // those of Bytes that another rank read or wrote in place
+}
+
+// An Endpoint is one rank's side of all its messages.
+type Endpoint struct {
+	cfg        Config
+	net        transport.Transport
+	poller     transport.Poller // nil if frames arrive by themselves
+	link       *slowLink        // nil unless simulated
+	rank, size int
+
+	messages, bytes, direct atomic.Int64
+	unreceived              atomic.Int64 // sends started here, less receives
+
+	mu        sync.Mutex
+	calls     map[key]*Call // running, or sent to before they started
+	spareCall []*Call
+	spareNote []*note
+	peers     map[int]*peer
+	leaving   bool // this rank has no more work
+	finished  recentKeys
+
+	roomy  atomic.Bool
+	parked atomic.Int32 // calls that sleep until something arrives
+	chores []func()     // for the service goroutine; guarded by mu
+	nudge  chan struct{}
+	stop   chan struct{}
+	helped sync.WaitGroup
+}
+
+// A peer is what this rank remembers about another. Its fields are guarded by Endpoint.mu.
+type peer struct {
+	tags     map[uint32]bool // of bulk sends not yet acknowledged
+	nextTag  uint32
+	unacked  int  // bytes of small sends since one asked to be acknowledged
+	watched  bool // it has been asked to say when it leaves
+	watching bool // it has asked this rank for the same
+	left     bool
+}
+
+// NewEndpoint attaches an endpoint to a transport. It must be closed.
+func NewEndpoint(cfg Config) *Endpoint {
+	e := &Endpoint{
+		cfg: cfg, net: cfg.Transport, rank: cfg.Transport.Rank(), size: cfg.Transport.Size(),
+		calls: make(map[key]*Call), peers: make(map[int]*peer),
+		nudge: make(chan struct{}, 1), stop: make(chan struct{}),
+	}
+	e.poller, _ = e.net.(transport.Poller)
+	if cfg.Link != (Link{}) {
+		e.link = newSlowLink(cfg.Link, e.net)
+	}
+	e.net.Attach(receiver{e})
+	e.helped.Go(e.serve)
+	return e
+}
+
+// AllowSpinning says that each rank has a core of its own, so that a call
+// which spins does not keep the peer that it waits for from running.
+func (e *Endpoint) AllowSpinning() { e.roomy.Store(true) }
+
+// Traffic returns what the rank has sent so far.
+func (e *Endpoint) Traffic() Traffic {
+	return Traffic{e.messages.Load(), e.bytes.Load(), e.direct.Load()}
+}
+
+// Unreceived returns the rank's sends less its receives. Over a job that lost no message they add up to zero.
+func (e *Endpoint) Unreceived() int64 { return e.unreceived.Load() }
+
+// Close stops the endpoint's goroutines. The job's context must have ended.
+func (e *Endpoint) Close() {
+	close(e.stop)
+	e.helped.Wait()
+	if e.link != nil {
+		e.link.close()
+	}
+}
+
+// peer is called with e.mu held.
+func (e *Endpoint) peer(rank int) *peer {
+	p := e.peers[rank]
+	if p == nil {
+		p = &peer{}
+		e.peers[rank] = p
+	}
+	return p
+}
+
+// post sends a frame that announces a payload of so many bytes. The header must not be on the stack.
+func (e *Endpoint) post(to int, h *header, body []byte, payload int) {
+	switch {
+	case to == e.rank:
+		receiver{e}.Deliver(to, h.bytes(), body)
+	case e.link != nil:
+		e.link.post(to, h.bytes(), body, payload)
+	default:
+		e.net.Post(to, h.bytes(), body)
+	}
+}
+
+// failWithRecord ends the job for a cause that the order of operations explains.
+func (e *Endpoint) failWithRecord(err error) {
+	e.cfg.Cancel(&fault.Failure{Rank: -1, Err: err, Record: e.cfg.Record()})
+}
+
+// A receiver is the endpoint as its transport sees it.
+type receiver struct{ *Endpoint }
+
+func (e receiver) Fault(err error) { e.cfg.Abort(err) }
+
+func (e receiver) Deliver(from int, head, body []byte) {
+	var h header
+	rest := head[copy(h.bytes(), head):]
+	if h.form >= formAbort {
+		e.control(from, h, append(append([]byte(nil), rest...), body...))
+		return
+	}
+	k := h.keyAt(from)
+	e.mu.Lock()
+	c := e.calls[k]
+	if c == nil {
+		c = e.newCall(k)
+	}
+	var err error
+	if h.form == formAck {
+		c.acknowledge(h.ticket)
+	} else {
+		n := e.newNote()
+		n.header, n.from, n.body = h, from, append(append(n.body[:0], rest...), body...)
+		c.inbox = append(c.inbox, n)
+		if c.group != nil {
+			err = c.inspect(n)
+		}
+	}
+	if err != nil { // before the call can see the message
+		c.refused = true
+	}
+	c.signal()
+	e.mu.Unlock()
+	if err != nil {
+		e.failWithRecord(err)
+	}
+}
+
+// spares bounds the calls and notes that are kept for reuse.
+const spares = 32
+
+// newCall and newNote are called with e.mu held.
+func (e *Endpoint) newCall(k key) *Call {
+	c := pop(&e.spareCall)
+	c.ep, c.key = e, k
+	e.calls[k] = c
+	return c
+}
+
+func (e *Endpoint) newNote() *note {
+	n := pop(&e.spareNote)
+	if n.body == nil {
+		n.body = make([]byte, 0, 64) // Go aligns this for any element
+	}
+	return n
+}
+
+func pop[T any](spare *[]*T) *T {
+	n := len(*spare)
+	if n == 0 {
+		return new(T)
+	}
+	last := (*spare)[n-1]
+	*spare = (*spare)[:n-1]
+	return last
+}
+
+func push[T any](spare *[]*T, v *T) {
+	if len(*spare) < spares {
+		*spare = append(*spare, v)
+	}
+}

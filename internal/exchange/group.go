@@ -1,0 +1,163 @@
+package exchange
+
+import (
+	"sync/atomic"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/sched"
+)
+
+// A Group is some ranks of a job in some order, with a sequence of calls of
+// their own. It is used by one goroutine at a time. It holds no resource, so it need not be closed.
+type Group struct {
+	ep      *Endpoint
+	context uint64
+	members []int // the job's rank of each member
+	rank    int
+	near    bool
+
+	busy         atomic.Bool
+	collectives  uint64
+	sends, recvs map[int]*uint64
+	lastNative   chan struct{}
+}
+
+// The purposes of the groups that hold all of a job's ranks.
+const (
+	// World is for the user's program.
+	World = iota
+	// Closing is for the job itself. Its calls go on after a rank has left.
+	Closing
+)
+
+// NewGroup returns a group of all the job's ranks. There is one for each purpose.
+func (e *Endpoint) NewGroup(purpose uint64) *Group {
+	members := make([]int, e.size)
+	for rank := range members {
+		members[rank] = rank
+	}
+	return e.newGroup(purpose, members, e.rank)
+}
+
+func (e *Endpoint) newGroup(context uint64, members []int, rank int) *Group {
+	g := &Group{ep: e, context: context, members: members, rank: rank, near: e.link == nil}
+	for _, member := range members {
+		g.near = g.near && (member == e.rank || e.net.Near(member))
+	}
+	return g
+}
+
+// Derive returns the group of the given members of g, this rank among them, in
+// that order. It is told apart from all others by the collective that g last
+// took a number for, so call it at most once after each, on all of members.
+func (g *Group) Derive(members []int) *Group {
+	rank, jobRanks := -1, make([]int, len(members))
+	for i, member := range members {
+		if jobRanks[i] = g.members[member]; member == g.rank {
+			rank = i
+		}
+	}
+	return g.ep.newGroup(Digest(g.context, int(g.collectives), members[0]), jobRanks, rank)
+}
+
+// Digest mixes values into seed, in the same way in every process.
+func Digest(seed uint64, values ...int) uint64 {
+	for _, v := range values { // the finalizer of SplitMix64
+		seed += uint64(v) + 0x9e3779b97f4a7c15
+		seed = (seed ^ seed>>30) * 0xbf58476d1ce4e5b9
+		seed = (seed ^ seed>>27) * 0x94d049bb133111eb
+		seed ^= seed >> 31
+	}
+	return seed
+}
+
+// Rank returns this rank's place in the group.
+func (g *Group) Rank() int { return g.rank }
+
+// Size returns the number of members.
+func (g *Group) Size() int { return len(g.members) }
+
+// Endpoint returns this rank's endpoint.
+func (g *Group) Endpoint() *Endpoint { return g.ep }
+
+// AllNear reports whether all members can see each other's exposed memory. They all get the same answer.
+func (g *Group) AllNear() bool { return g.near }
+
+// Enter marks the group as in use by op until Leave, and panics if it already is.
+func (g *Group) Enter(op string) {
+	if !g.busy.CompareAndSwap(false, true) {
+		fault.Panicf(op, "another goroutine is using this communicator; give each its own with Dup")
+	}
+}
+
+// Leave undoes Enter.
+func (g *Group) Leave() { g.busy.Store(false) }
+
+// Collective takes the group's next number, and returns work that calls run
+// under it. The caller must queue that work, and every member must do likewise.
+//
+// Run fails by [Call.Fail]. When it returns, the step waits for the call's
+// transfers, and for its signature to be checked against a neighbour's.
+func (g *Group) Collective(sig Signature, buffers []*memory.Buffer, run func(*Call)) sched.Work {
+	g.collectives++
+	k, wire := key{context: g.context, number: g.collectives}, sig.wire()
+	return sched.Work{
+		Label:   sched.Label{Name: sig.Name, Number: k.number, DType: sig.DType, Bytes: int(sig.Count) * sig.DType.Size()},
+		Kind:    sched.Message,
+		Buffers: buffers,
+		Run: func(step *sched.Step) error {
+			c := g.start(step, k, &wire)
+			run(c)
+			return c.Finish()
+		},
+	}
+}
+
+// A Slot is the place of one send or receive in the sequence of its pair of
+// ranks: a rank's n-th send to a peer meets that peer's n-th receive from it.
+type Slot struct {
+	group     *Group
+	key       key
+	peer      int
+	signature wireSignature
+}
+
+// SendSlot takes the next number for a send of count elements. The caller must queue a step that Opens it.
+func (g *Group) SendSlot(to int, t dtype.DType, count int) Slot {
+	return g.slot(&g.sends, "send", to, -1, t, count)
+}
+
+// RecvSlot is SendSlot for a receive with room for count elements.
+func (g *Group) RecvSlot(from int, t dtype.DType, count int) Slot {
+	return g.slot(&g.recvs, "receive", from, +1, t, count)
+}
+
+func (g *Group) slot(numbers *map[int]*uint64, name string, peer int, sign int64, t dtype.DType, count int) Slot {
+	number := (*numbers)[peer]
+	if number == nil {
+		if *numbers == nil {
+			*numbers = make(map[int]*uint64)
+		}
+		number = new(uint64)
+		(*numbers)[peer] = number
+	}
+	*number++
+	k := key{g.context, *number, sign * int64(g.members[peer]+1)}
+	return Slot{g, k, peer, Signature{Name: name, DType: t, Count: int64(count)}.wire()}
+}
+
+// Label returns a label for the step that uses the slot.
+func (s *Slot) Label(name string) sched.Label {
+	t := s.signature.dtype
+	return sched.Label{Name: name, Number: s.key.number, Peer: int32(s.peer + 1), DType: t, Bytes: int(s.signature.count) * t.Size()}
+}
+
+// Open starts the slot's call within a running Message step. The call sends
+// or receives one message, and must then be finished. A message of another
+// dtype than the slot's, or with too many elements, ends the job.
+func (s *Slot) Open(step *sched.Step) *Call {
+	s.group.ep.unreceived.Add(-s.key.lane / max(s.key.lane, -s.key.lane))
+	return s.group.start(step, s.key, &s.signature)
+}

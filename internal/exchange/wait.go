@@ -1,0 +1,121 @@
+package exchange
+
+import (
+	"runtime"
+	"time"
+)
+
+const (
+	// spinTime is how long a call spins before it sleeps. Waking a sleeping
+	// thread takes tens of microseconds, many times the latency of a message.
+	spinTime = 200 * time.Microsecond
+	// spinRound is the looks for news between two offers of the core to other goroutines.
+	spinRound = 512
+	// watchAfter is how long a call waits for a peer before it asks whether that has left.
+	watchAfter = 100 * time.Millisecond
+	// anyone stands for the peer of a wait that no rank's program can hold up.
+	anyone = -1
+)
+
+// signal tells the call's goroutine that there is news.
+func (c *Call) signal() {
+	c.events.Add(1)
+	if c.parked.Load() {
+		select {
+		case c.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// await returns when ready, which it calls with ep.mu held, reports true, or when the job fails.
+func (c *Call) await(peer int, ready func() bool) {
+	e := c.ep
+	var since time.Time
+	for {
+		e.mu.Lock()
+		seen, done := c.events.Load(), ready()
+		abandoned := !done && !since.IsZero() && peer != anyone && c.key.context != Closing && e.peer(peer).left
+		e.mu.Unlock()
+		if abandoned {
+			e.failWithRecord(c.abandonedBy(peer))
+		}
+		if done || c.Err() != nil {
+			return
+		}
+		c.tell()
+		if !c.spin(seen) {
+			if since.IsZero() {
+				since = time.Now()
+				continue // to see whether the peer has left already
+			}
+			c.sleep(seen, peer, since)
+		}
+	}
+}
+
+// spin waits for news for a short while, and reports whether any came.
+func (c *Call) spin(seen uint32) bool {
+	e := c.ep
+	var start time.Time
+	for {
+		looks := spinRound
+		if !e.roomy.Load() || e.cfg.Scheduler.Contended() {
+			looks = 1
+		}
+		for range looks {
+			if e.poller != nil {
+				e.poller.Poll()
+			}
+			if c.events.Load() != seen {
+				return true
+			}
+		}
+		if start.IsZero() {
+			start = time.Now()
+		} else if time.Since(start) > spinTime || !e.roomy.Load() && e.poller == nil {
+			return false
+		}
+		e.yield()
+	}
+}
+
+// yield offers the core to other goroutines, and to other ranks' processes if they may want it.
+func (e *Endpoint) yield() {
+	runtime.Gosched()
+	if !e.roomy.Load() && e.poller != nil {
+		yieldThread()
+	}
+}
+
+// sleep waits for news without using a core. Meanwhile the service goroutine polls.
+func (c *Call) sleep(seen uint32, peer int, since time.Time) {
+	e := c.ep
+	if c.wake == nil {
+		c.wake = make(chan struct{}, 1)
+	}
+	c.parked.Store(true)
+	defer c.parked.Store(false)
+	if e.parked.Add(1) == 1 && e.poller != nil {
+		e.rouse()
+	}
+	defer e.parked.Add(-1)
+
+	var timeout <-chan time.Time
+	if e.cfg.Timeout > 0 && c.key.context != Closing {
+		timeout = time.After(e.cfg.Timeout - time.Since(since))
+	}
+	watch := time.After(watchAfter - time.Since(since))
+	for c.events.Load() == seen {
+		select {
+		case <-c.wake:
+		case <-watch:
+			e.watch(peer)
+		case <-timeout:
+			e.failWithRecord(c.timedOut(peer))
+			return
+		case <-e.cfg.Context.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package fault holds the errors that every layer raises and the job reports.
+package fault
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// A Misuse is a call that cannot be right, whatever the data: shapes that do
+// not broadcast, say. It is raised as a panic at the call.
+type Misuse struct {
+	Op  string // the function that was called, such as "nd.Add"
+	Err error
+}
+
+func (m *Misuse) Error() string { return m.Op + ": " + m.Err.Error() }
+func (m *Misuse) Unwrap() error { return m.Err }
+
+// Panicf raises a Misuse of op.
+func Panicf(op, format string, args ...any) {
+	panic(&Misuse{op, fmt.Errorf(format, args...)})
+}
+
+// Check raises err, if there is one, as a Misuse of op.
+func Check(op string, err error) {
+	if err != nil {
+		panic(&Misuse{op, err})
+	}
+}
+
+// FromPanic turns a recovered value into an error of one line. Called while
+// the panic unwinds, it names the place where any but a Misuse arose.
+func FromPanic(value any) error {
+	switch v := value.(type) {
+	case *Misuse:
+		return v
+	case error:
+		return fmt.Errorf("panicked%s: %w", origin(), v)
+	}
+	return fmt.Errorf("panicked%s: %v", origin(), value)
+}
+
+// origin finds the first frame outside the runtime below the panic.
+func origin() string {
+	pcs := make([]uintptr, 32)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)])
+	for below, more := false, true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if below && !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/runtime/") {
+			return fmt.Sprintf(" at %s:%d", frame.File, frame.Line)
+		}
+		below = below || frame.Function == "runtime.gopanic"
+	}
+	return ""
+}
+
+// A Failure is what ended a job.
+type Failure struct {
+	// Rank is where the failure arose, or -1 if it is no one rank's: all of
+	// them met it, there is only one, or the job was cancelled.
+	Rank int
+	// Err is the cause. Only its text reaches the other processes of a job.
+	Err error
+	// Record holds the last operations of each stream, a line for each, if
+	// they help to explain the cause: for mismatched collectives and time-outs.
+	Record []string
+}
+
+// Error returns one line, followed by the record if there is one.
+func (f *Failure) Error() string {
+	line := f.Err.Error()
+	if f.Rank >= 0 {
+		line = fmt.Sprintf("rank %d: %s", f.Rank, line)
+	}
+	if len(f.Record) == 0 {
+		return line
+	}
+	return line + "\nrecent operations, oldest first:\n  " + strings.Join(f.Record, "\n  ")
+}
+
+func (f *Failure) Unwrap() error { return f.Err }

@@ -1,0 +1,143 @@
+// Package redistribute moves an array from one layout to another.
+//
+// A plan intersects the boxes of the two layouts, and is cached. One of three
+// routes then carries it out, from and to any strides: see [Route].
+package redistribute
+
+import (
+	"slices"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/collective"
+	"github.com/strewn-go/strewn/internal/driver/cpu"
+	"github.com/strewn-go/strewn/internal/exchange"
+	"github.com/strewn-go/strewn/internal/kernel"
+	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/sched"
+	"github.com/strewn-go/strewn/layout"
+)
+
+const (
+	// cachedPlans is how many plans a Mover keeps.
+	cachedPlans = 64
+	// largeBytes is the size of shard from which moves take turns.
+	largeBytes = 1 << 20
+	// directBytes is the size of shard from which the direct route repays its two rounds of messages.
+	directBytes = 4 << 10
+	// directRanks bounds the direct route, in which a rank may have a box to copy for each pair of ranks.
+	directRanks = 256
+)
+
+// A Shard is this rank's part of a distributed array.
+type Shard struct {
+	Layout *layout.Layout
+	Buffer *memory.Buffer
+	View   kernel.View // of this rank's box
+}
+
+// A Move is a copy from one array to another of the same shape and dtype, in other memory.
+type Move struct {
+	DType dtype.DType
+	// Order is the destination's axes from slowest to fastest, the same on all ranks.
+	Order    []int
+	Dst, Src Shard
+}
+
+// A Mover makes the work of redistributions within one group, and is used like it by one goroutine at a time.
+type Mover struct {
+	group  *exchange.Group
+	engine *cpu.Engine
+	route  Route
+	plans  []*plan // the last used first
+	turns  turns
+}
+
+// NewMover returns a mover that takes the given route where it can.
+func NewMover(g *exchange.Group, e *cpu.Engine, route Route) *Mover {
+	return &Mover{group: g, engine: e, route: route}
+}
+
+// Route returns the route that the mover was made with.
+func (m *Mover) Route() Route { return m.route }
+
+// Copy returns the work of a move, which every rank of the group must queue.
+// It is a collective only if something has to change ranks.
+func (m *Mover) Copy(move Move) sched.Work {
+	p := m.plan(&move)
+	if p.local {
+		return sched.Work{
+			Label:   p.label("copy"),
+			Buffers: []*memory.Buffer{move.Dst.Buffer, move.Src.Buffer},
+			Run:     func(*sched.Step) error { copyKept(m.engine, p, &move); return nil },
+		}
+	}
+	var native exchange.Native
+	route := Pipeline
+	switch wanted := m.route; {
+	case wanted == Alltoallw:
+		var ok bool
+		if native, ok = m.group.NextNative(); ok {
+			route = Alltoallw
+		}
+	case wanted == Direct, wanted == Fastest && p.largest >= directBytes:
+		if m.group.AllNear() && m.group.Size() <= directRanks {
+			route = Direct
+		}
+	}
+	return m.collective("redistribute", p, &move, func(c *exchange.Call) {
+		if c.Fail(c.Step().Bind()) {
+			return
+		}
+		taken := route
+		if taken == Direct && !direct(c, p, &move) {
+			taken = Pipeline
+		}
+		switch taken {
+		case Pipeline:
+			newPipeline(c, p, &move, pipelineRound(c.Size())).run()
+		case Alltoallw:
+			alltoallw(c, p, &move, native)
+		}
+		if notes := c.Step().Notes(); notes != nil {
+			notes["route"] = taken.String()
+		}
+	})
+}
+
+// collective wraps a route, which binds the buffers, in what all have in common.
+func (m *Mover) collective(name string, p *plan, move *Move, route func(*exchange.Call)) sched.Work {
+	sig := exchange.Signature{Name: name, DType: move.DType, Count: int64(p.src.Size()), Digest: p.digest}
+	var number uint64
+	w := m.group.Collective(sig, []*memory.Buffer{move.Dst.Buffer, move.Src.Buffer}, func(c *exchange.Call) {
+		// A result is bound when its step starts. If a loop's many queued moves
+		// all started at once, so would their memory. So the large ones take
+		// turns, in an order that rank 0 sets. A move asks for its turn only when
+		// every rank has started it, so it never keeps others waiting for a rank that is late.
+		if p.largest >= largeBytes {
+			collective.Barrier(c)
+			if c.Rank() == 0 {
+				m.turns.take(number)
+				defer m.turns.pass()
+			}
+			collective.Barrier(c)
+		}
+		route(c)
+	})
+	number = w.Number
+	w.Label, w.BindsItself = p.label(name), true
+	w.Number = number
+	return w
+}
+
+// plan returns the plan of a move, from the cache if it is there.
+func (m *Mover) plan(move *Move) *plan {
+	i := slices.IndexFunc(m.plans, func(p *plan) bool { return p.serves(move) })
+	if i < 0 {
+		m.plans = append(m.plans[:min(len(m.plans), cachedPlans-1)], newPlan(move, m.group.Rank()))
+		i = len(m.plans) - 1
+	}
+	p := m.plans[i]
+	copy(m.plans[1:i+1], m.plans)
+	m.plans[0] = p
+	return p
+}

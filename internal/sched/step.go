@@ -1,0 +1,171 @@
+package sched
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/trace"
+)
+
+// A Kind says how a step may behave, and so how it is run.
+type Kind uint8
+
+const (
+	// Compute is built-in work that never blocks.
+	Compute Kind = iota
+	// Host is a user's function, which may block for as long as it likes.
+	Host
+	// Message waits for peers, and returns soon after the job ends. If it fails,
+	// or cannot run because its input failed, it ends the job: the peers would wait for ever.
+	Message
+)
+
+func (k Kind) String() string { return [...]string{"kernel", "function", "message"}[k] }
+
+// Work describes a step.
+type Work struct {
+	Label
+	Kind Kind
+	// Buffers stay alive until the step ends, and are bound before it runs unless it BindsItself.
+	Buffers     []*memory.Buffer
+	BindsItself bool
+	// Captured is the bytes of arguments that were copied for the step.
+	Captured int
+	// Run is nil for a step that only joins others.
+	Run func(*Step) error
+}
+
+// A Step is queued work. The nil Step has ended well.
+type Step struct {
+	work   Work
+	sched  *Scheduler
+	stream *Stream // nil for work ordered by its data
+	ended  atomic.Bool
+
+	// Guarded by sched.mu.
+	waiting   int   // unfinished steps before this one
+	blocker   *Step // one of them, for a waiter to follow
+	next      []edge
+	firstEdge [1]edge
+	order     uint64 // of enqueueing
+	ready     bool
+	place     int // in its ready queue
+	failure   *failure
+	done      chan struct{}
+
+	// For the goroutine that runs it.
+	scratch []*memory.Buffer
+	notes   trace.Args
+}
+
+// An edge leads to a step that waits. It carries errors if that step uses the earlier one's result.
+type edge struct {
+	to      *Step
+	carries bool
+}
+
+// A failure is an error, shared by the step that met it and all that it spoilt.
+type failure struct {
+	err  error
+	read atomic.Bool
+}
+
+// after orders t behind earlier.
+func (t *Step) after(earlier *Step, carries bool) {
+	switch {
+	case earlier == nil || earlier == t:
+	case !earlier.ended.Load():
+		earlier.next = append(earlier.next, edge{t, carries})
+		t.waiting++
+		t.blocker = earlier
+	case carries && t.failure == nil:
+		t.failure = earlier.failure
+	}
+}
+
+// succeeded reports whether t has ended well.
+func (t *Step) succeeded() bool { return t == nil || t.ended.Load() && t.failure == nil }
+
+// Ended reports whether t has ended, well or not.
+func (t *Step) Ended() bool { return t == nil || t.ended.Load() }
+
+// Scheduler returns the scheduler of a step that is not nil.
+func (t *Step) Scheduler() *Scheduler { return t.sched }
+
+// Scratch returns n bytes for the running step, which keeps them until it ends.
+func (t *Step) Scratch(n int) ([]byte, error) {
+	b, err := t.sched.cfg.Pool.Scratch(n)
+	if err != nil {
+		return nil, err
+	}
+	t.scratch = append(t.scratch, b)
+	return b.Bytes(), nil
+}
+
+// Bind binds the buffers of a running step.
+func (t *Step) Bind() error { return bind(t.work.Buffers) }
+
+func bind(buffers []*memory.Buffer) error {
+	for _, b := range buffers {
+		if err := b.Bind(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Notes returns what the trace will show of the running step, to add to. It is nil unless tracing.
+func (t *Step) Notes() trace.Args { return t.notes }
+
+var closedChannel = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// Done returns a channel that is closed when the step or the job ends.
+func (t *Step) Done() <-chan struct{} {
+	if t.Ended() {
+		return closedChannel
+	}
+	t.sched.mu.Lock()
+	defer t.sched.mu.Unlock()
+	return t.channel()
+}
+
+func (t *Step) channel() <-chan struct{} {
+	if t.ended.Load() || t.sched.Err() != nil {
+		return closedChannel
+	}
+	if t.done == nil {
+		t.done = make(chan struct{})
+		t.sched.watched[t] = struct{}{}
+	}
+	return t.done
+}
+
+// Wait waits for the step, and returns its error, or the job's if that ends first.
+func (t *Step) Wait() error {
+	if !t.Ended() {
+		s := t.sched
+		if s.cfg.Trace != nil {
+			defer s.cfg.Trace.Span(trace.Host, "wait", "wait", time.Now(), nil)
+		}
+		s.mu.Lock()
+		s.help(t)
+		done := t.channel()
+		s.mu.Unlock()
+		if !t.Ended() {
+			<-done
+		}
+		if !t.Ended() {
+			return s.Err()
+		}
+	}
+	if t == nil || t.failure == nil {
+		return nil
+	}
+	t.failure.read.Store(true)
+	return t.failure.err
+}

@@ -1,0 +1,117 @@
+package sched
+
+import (
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/trace"
+)
+
+// A Stream runs steps in order. After a step fails, it skips the rest until Sync has reported the error.
+type Stream struct {
+	sched  *Scheduler
+	id     int
+	closed atomic.Bool
+
+	// Guarded by sched.mu.
+	tail    *Step
+	history history
+	row     trace.Row // zero until the trace needs one
+	rowBusy bool
+}
+
+// NewStream returns a stream. It holds no resources beyond its own few bytes.
+func (s *Scheduler) NewStream() *Stream {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record.streams++
+	return &Stream{sched: s, id: s.record.streams}
+}
+
+// Scheduler returns the scheduler that runs the stream.
+func (q *Stream) Scheduler() *Scheduler { return q.sched }
+
+func (q *Stream) String() string { return "stream " + strconv.Itoa(q.id) }
+
+// Close makes [Stream.Check] refuse the stream. What is queued still runs.
+func (q *Stream) Close() { q.closed.Store(true) }
+
+// Check panics, in the name of op, unless the stream takes more work.
+func (q *Stream) Check(op string) {
+	if q == nil {
+		fault.Panicf(op, "the stream is nil; make one with Job.NewStream")
+	}
+	if q.closed.Load() {
+		fault.Panicf(op, "%v is closed", q)
+	}
+}
+
+// Enqueue queues work behind all that is on the stream.
+func (q *Stream) Enqueue(w Work) *Step { return q.add(&w, true) }
+
+// Fork queues work that starts behind all that is on the stream, but holds nothing back until the stream Joins it.
+func (q *Stream) Fork(w Work) *Step { return q.add(&w, false) }
+
+func (q *Stream) add(w *Work, inLine bool) *Step {
+	s := q.sched
+	if s.cfg.Trace != nil {
+		defer s.traceEnqueue(w.Name, time.Now())
+	}
+	t := s.admit(w, q)
+	t.after(q.tail, true)
+	if inLine {
+		q.tail = t
+	}
+	s.commit(t)
+	return t
+}
+
+// Join holds later work on the stream back until the steps have ended. Their errors pass to the stream.
+func (q *Stream) Join(op string, steps ...*Step) {
+	pending := false
+	for _, step := range steps {
+		if step != nil && step.sched != q.sched {
+			fault.Panicf(op, "the event belongs to another rank; only messages order two ranks")
+		}
+		pending = pending || !step.succeeded()
+	}
+	if !pending {
+		return
+	}
+	s := q.sched
+	t := s.admit(&Work{}, q)
+	t.after(q.tail, true)
+	for _, step := range steps {
+		t.after(step, true)
+	}
+	q.tail = t
+	s.commit(t)
+}
+
+// Tail returns the step that ends when all that is now on the stream has.
+func (q *Stream) Tail() *Step {
+	q.sched.mu.Lock()
+	defer q.sched.mu.Unlock()
+	return q.tail
+}
+
+// Sync waits for the stream's work and returns its error, after which the stream runs work again.
+func (q *Stream) Sync() error {
+	tail := q.Tail()
+	err := tail.Wait()
+	if err == nil {
+		return q.sched.Err()
+	}
+	q.sched.mu.Lock()
+	defer q.sched.mu.Unlock()
+	if q.tail == tail && tail.Ended() {
+		q.tail = nil
+	}
+	return err
+}
+
+func (s *Scheduler) traceEnqueue(name string, start time.Time) {
+	s.cfg.Trace.Span(trace.Host, "enqueue", name, start, nil)
+}

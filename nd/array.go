@@ -1,0 +1,162 @@
+package nd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/kernel"
+	"github.com/strewn-go/strewn/internal/redistribute"
+	"github.com/strewn-go/strewn/internal/team"
+	"github.com/strewn-go/strewn/layout"
+)
+
+// An Array is one rank's handle on an array that is spread over the ranks of a job.
+type Array struct {
+	job    *strewn.Job
+	dtype  dtype.DType
+	layout *layout.Layout
+	shape  []int
+	// order lists the axes from slowest to fastest in memory. It follows from
+	// the program alone, so unlike the strides it is the same on all ranks.
+	order []int
+
+	local   []int // the shape of this rank's shard
+	storage *storage
+	view    kernel.View // of the shard, in the storage
+}
+
+// newArray returns a dense array whose memory is not bound yet. A nil order is C order.
+func newArray(job *strewn.Job, t dtype.DType, l *layout.Layout, order []int) *Array {
+	if order == nil {
+		order = cOrder(l.NDim())
+	}
+	a := &Array{job: job, layout: l, shape: l.Shape(), order: order, local: l.Box(job.Rank()).Shape()}
+	return a.allocate(t)
+}
+
+// like returns a new dense array with a's layout and order.
+func (a *Array) like(t dtype.DType) *Array {
+	b := *a
+	return b.allocate(t)
+}
+
+func (a *Array) allocate(t dtype.DType) *Array {
+	a.dtype, a.view = t, kernel.Dense(a.local, a.order, t.Size())
+	a.storage = &storage{buffer: a.team().Scheduler().Pool().NewBuffer(a.localBytes())}
+	return a
+}
+
+// ascending holds the axes in order, to be shared by all arrays in C order.
+var ascending = func() (axes [layout.MaxDims]int) {
+	for i := range axes {
+		axes[i] = i
+	}
+	return axes
+}()
+
+func cOrder(ndim int) []int { return ascending[:ndim:ndim] }
+
+func fortranOrder(ndim int) []int {
+	order := slices.Clone(cOrder(ndim))
+	slices.Reverse(order)
+	return order
+}
+
+func product(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}
+
+func (a *Array) localBytes() int { return product(a.local) * a.dtype.Size() }
+
+func (a *Array) team() *team.Team { return (*team.Team)(a.job.World()) }
+
+func (a *Array) shard() redistribute.Shard {
+	return redistribute.Shard{Layout: a.layout, Buffer: a.storage.buffer, View: a.view}
+}
+
+// check panics unless the array can be used.
+func (a *Array) check(op string) {
+	switch {
+	case a == nil || a.storage == nil:
+		fault.Panicf(op, "the array is nil")
+	case a.storage.consumedBy != "":
+		fault.Panicf(op, "the array's storage was consumed by %s, through it or another view", a.storage.consumedBy)
+	}
+}
+
+// enter checks the array and marks its communicator as in use until leave.
+// Each exported function that queues work does so once.
+func (a *Array) enter(op string) *Array {
+	a.check(op)
+	enter(op, a.job)
+	return a
+}
+
+func (a *Array) leave() { leave(a.job) }
+
+func enter(op string, job *strewn.Job) *strewn.Job {
+	if job == nil {
+		fault.Panicf(op, "the job is nil")
+	}
+	t := (*team.Team)(job.World())
+	if t.Closed() {
+		fault.Panicf(op, "the job's communicator is closed")
+	}
+	t.Group().Enter(op)
+	return job
+}
+
+func leave(job *strewn.Job) { (*team.Team)(job.World()).Group().Leave() }
+
+// Job returns the job over whose ranks the array is spread.
+func (a *Array) Job() *strewn.Job { return a.job }
+
+// DType returns the type of the elements.
+func (a *Array) DType() dtype.DType { return a.dtype }
+
+// Shape returns the length of each axis of the whole array.
+func (a *Array) Shape() []int { return slices.Clone(a.shape) }
+
+// NDim returns the number of axes.
+func (a *Array) NDim() int { return len(a.shape) }
+
+// Size returns the number of elements in the whole array.
+func (a *Array) Size() int { return product(a.shape) }
+
+// Layout returns which rank holds what.
+func (a *Array) Layout() *layout.Layout { return a.layout }
+
+// Order returns the axes from the slowest in memory to the fastest: 0, 1, 2 for
+// C order and 2, 1, 0 for Fortran order. It is the same on all ranks.
+func (a *Array) Order() []int { return slices.Clone(a.order) }
+
+// String gives the dtype, shape and layout. It neither waits nor communicates.
+func (a *Array) String() string {
+	if a == nil || a.layout == nil {
+		return "nil array"
+	}
+	return fmt.Sprintf("%v %v", a.dtype, a.layout)
+}
+
+// Try calls f, and returns the [strewn.Misuse] that it panics with, if any. A
+// misused call has queued nothing, so the job can go on if all ranks made it.
+func Try(f func()) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case *fault.Misuse:
+			err = value
+		default:
+			panic(value)
+		}
+	}()
+	f()
+	return nil
+}

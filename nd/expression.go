@@ -1,0 +1,204 @@
+package nd
+
+import (
+	"slices"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/kernel"
+	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/sched"
+)
+
+// deferBytes is the size of shard from which element-wise work is deferred.
+// Smaller ones stay in cache from step to step, and run sooner than they could be fused.
+const deferBytes = 16 << 10
+
+// An expression is element-wise work on the shards of one rank, all seen with one shape.
+type expression struct {
+	program kernel.Program
+	inputs  []input
+	scalars []kernel.Scalar
+}
+
+// An input is a view that an expression reads. Its storage is never deferred.
+type input struct {
+	storage *storage
+	buffer  *memory.Buffer // the storage's, which forgets it when consumed
+	view    kernel.View
+	dtype   dtype.DType
+}
+
+// A value is the position of an instruction in an expression.
+type value = uint8
+
+func (e *expression) add(in kernel.Instr) value {
+	e.program = append(e.program, in)
+	return value(len(e.program) - 1)
+}
+
+func (e *expression) constant(t dtype.DType, s kernel.Scalar) value {
+	e.scalars = append(e.scalars, s)
+	return e.add(kernel.Instr{Func: kernel.Constant, Type: t, Args: [3]uint8{uint8(len(e.scalars) - 1)}})
+}
+
+// cast returns v as dtype t. If v is the last value, so is the result.
+func (e *expression) cast(v value, t dtype.DType) value {
+	if e.program[v].Type == t {
+		return v
+	}
+	return e.add(kernel.Instr{Func: kernel.Cast, Type: t, Args: [3]uint8{v}})
+}
+
+func (e *expression) read(in input) value {
+	i := slices.IndexFunc(e.inputs, in.same)
+	if i < 0 {
+		i, e.inputs = len(e.inputs), append(e.inputs, in)
+	}
+	return e.add(kernel.Instr{Func: kernel.Input, Type: in.dtype, Args: [3]uint8{uint8(i)}})
+}
+
+func (in input) same(other input) bool {
+	return in.storage == other.storage && in.dtype == other.dtype &&
+		in.view.Offset == other.view.Offset && slices.Equal(in.view.Strides, other.view.Strides)
+}
+
+// load returns the elements of x that go with this rank's shard of frame, to
+// whose shape x broadcasts. It fetches those that other ranks hold.
+func (e *expression) load(x, frame *Array) value {
+	aligned := x.layout == frame.layout || x.layout.Equal(frame.layout)
+	if aligned && e.fuse(x) {
+		return value(len(e.program) - 1)
+	}
+	view := x.view
+	if !aligned {
+		x, view = x.broadcastTo(frame)
+	}
+	x.storage.read()
+	return e.read(input{x.storage, x.storage.buffer, view, x.dtype})
+}
+
+// fuse appends x's deferred expression, if it has one that leaves room for the rest of an operation.
+func (e *expression) fuse(x *Array) bool {
+	const spareInstrs, spareInputs = 8, 2
+	d := x.storage.deferred
+	if d == nil || !x.isWholeOf(&d.into) ||
+		len(e.program)+len(d.program) > kernel.MaxInstrs-spareInstrs || len(e.inputs)+len(d.inputs) > kernel.MaxInputs-spareInputs {
+		return false
+	}
+	d.fused = true
+	base := value(len(e.program))
+	for _, in := range d.program {
+		switch in.Func {
+		case kernel.Input:
+			e.read(d.inputs[in.Args[0]])
+		case kernel.Constant:
+			e.constant(in.Type, d.scalars[in.Args[0]])
+		default:
+			for i := range in.Func.Arity() {
+				in.Args[i] += base
+			}
+			e.add(in)
+		}
+	}
+	return true
+}
+
+// isWholeOf reports whether a view's shard is exactly that of the array it was taken from.
+func (a *Array) isWholeOf(base *Array) bool {
+	return a.dtype == base.dtype && a.view.Offset == base.view.Offset &&
+		slices.Equal(a.local, base.local) && slices.Equal(a.view.Strides, base.view.Strides)
+}
+
+// broadcastTo returns an array that has on each rank what that rank needs of a
+// for its shard of frame, and the view of it with that shard's shape.
+func (a *Array) broadcastTo(frame *Array) (*Array, kernel.View) {
+	needed, err := frame.layout.Project(a.shape)
+	if err != nil {
+		panic(err) // the shape is an array's
+	}
+	if product(frame.shape) > 0 && !a.layout.Covers(needed) {
+		a = a.copyTo(needed, a.order)
+	}
+	rank := a.job.Rank()
+	view := kernel.View{Strides: make([]int, len(frame.shape))}
+	if product(frame.local) > 0 {
+		view.Offset = a.view.Shift(a.layout.Box(rank).Lo, needed.Box(rank).Lo).Offset
+	}
+	for axis, n := range a.shape {
+		if n != 1 {
+			view.Strides[axis+len(frame.shape)-len(a.shape)] = a.view.Strides[axis]
+		}
+	}
+	return a, view
+}
+
+// define gives a, which is new, the value of e: now if it is small, and else when it is needed.
+func (a *Array) define(e *expression) *Array {
+	if a.localBytes() < deferBytes {
+		a.team().Submit(e.mapWork(a, a.storage.buffer), e.access(a.storage))
+	} else {
+		a.postpone(e)
+	}
+	return a
+}
+
+// overwrite queues the writing of e's value to a, as if all inputs were read first.
+func (a *Array) overwrite(e *expression) {
+	self := input{a.storage, a.storage.buffer, a.view, a.dtype}
+	lo, hi := a.view.Span(a.local, a.dtype.Size())
+	if slices.ContainsFunc(e.inputs, func(in input) bool {
+		inLo, inHi := in.view.Span(a.local, in.dtype.Size())
+		return in.storage == a.storage && inLo < hi && lo < inHi && !in.same(self)
+	}) {
+		apart := a.like(a.dtype)
+		defer apart.storage.consume("an assignment")
+		a.team().Submit(e.mapWork(apart, apart.storage.buffer), e.access(apart.storage))
+		e = new(expression)
+		e.load(apart, a)
+	}
+	a.storage.write()
+	a.team().Submit(e.mapWork(a, a.storage.buffer), e.access(a.storage))
+}
+
+func (e *expression) access(result *storage) sched.Access {
+	trackers := make([]*sched.Tracker, 0, len(e.inputs)+1)
+	for _, in := range e.inputs {
+		trackers = append(trackers, &in.storage.tracker)
+	}
+	trackers = append(trackers, &result.tracker)
+	return sched.Access{Reads: trackers[:len(e.inputs)], Writes: trackers[len(e.inputs):]}
+}
+
+// mapWork returns the work that writes e's value to a's view of a buffer.
+// That buffer is left out of the work's if it is nil.
+func (e *expression) mapWork(a *Array, out *memory.Buffer) sched.Work {
+	last := e.program[len(e.program)-1]
+	call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: a.view}}
+	return e.work(last.Func.String(), call, out, a.team().Engine().Map)
+}
+
+// work returns a step that completes call with e and with bound memory, and passes it to run.
+// It holds on to buffers but not to storages, which say whether the program still has an array.
+func (e *expression) work(name string, call kernel.Call, out *memory.Buffer, run func(*kernel.Call)) sched.Work {
+	call.Program, call.Scalars, call.In = e.program, e.scalars, make([]kernel.Operand, len(e.inputs))
+	buffers := make([]*memory.Buffer, len(e.inputs), len(e.inputs)+1)
+	for i, in := range e.inputs {
+		call.In[i].View, buffers[i] = in.view, in.buffer
+	}
+	if out != nil {
+		buffers = append(buffers, out)
+	}
+	t, size := e.program[len(e.program)-1].Type, product(call.Shape)
+	return sched.Work{
+		Label:   sched.Label{Name: name, DType: t, Bytes: size * t.Size()},
+		Buffers: buffers,
+		Run: func(*sched.Step) error {
+			for i := range call.In {
+				call.In[i].Mem = buffers[i].Bytes()
+			}
+			call.Out.Mem = out.Bytes()
+			run(&call)
+			return nil
+		},
+	}
+}

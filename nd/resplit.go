@@ -1,0 +1,71 @@
+package nd
+
+import (
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/redistribute"
+	"github.com/strewn-go/strewn/internal/sched"
+	"github.com/strewn-go/strewn/layout"
+)
+
+// Resplit returns a copy of the array that is split evenly along the given
+// axes, or replicated if there are none. It keeps the order of axes in memory.
+func (a *Array) Resplit(axes ...int) *Array {
+	const op = "nd.Array.Resplit"
+	defer a.enter(op).leave()
+	l, err := layout.Balanced(a.shape, a.job.Size(), axes...)
+	fault.Check(op, err)
+	return a.copyTo(l, a.order)
+}
+
+// Copy returns a copy of the array. It takes the options of a layout and of an
+// order, and keeps the array's own by default:
+//
+//	a.Copy(nd.SplitAlong(1), nd.COrder())
+func (a *Array) Copy(opts ...Option) *Array {
+	const op = "nd.Array.Copy"
+	defer a.enter(op).leave()
+	o := gather(op, layoutTopic|orderTopic, opts)
+	l, order := a.layout, a.order
+	if o.layout != nil {
+		var err error
+		l, err = o.layout(a.shape, a.job.Size())
+		fault.Check(op, err)
+	}
+	if o.order != nil {
+		order = o.order(len(a.shape))
+	}
+	return a.copyTo(l, order)
+}
+
+// ResplitInPlace is [Array.Resplit] for an array too large to hold twice. It
+// changes a itself, and consumes its storage: any other view of that panics from then on.
+//
+// Beyond the larger of the old shard and the new, it needs at most 15% of that
+// or 16 MiB. It is slower than Resplit, because every page of the result is fresh.
+func (a *Array) ResplitInPlace(axes ...int) {
+	const op = "nd.Array.ResplitInPlace"
+	defer a.enter(op).leave()
+	l, err := layout.Balanced(a.shape, a.job.Size(), axes...)
+	fault.Check(op, err)
+	moved := newArray(a.job, a.dtype, l, a.order)
+	access := sched.Access{Writes: []*sched.Tracker{a.storage.write(), moved.storage.write()}}
+	a.team().Submit(a.team().Mover().InPlace(moved.moveFrom(a)), access)
+	a.storage.consume("ResplitInPlace")
+	*a = *moved
+}
+
+func (a *Array) copyTo(l *layout.Layout, order []int) *Array {
+	b := newArray(a.job, a.dtype, l, order)
+	b.copyFrom(a)
+	return b
+}
+
+// copyFrom queues a copy from an array of the same shape and dtype, in another storage.
+func (a *Array) copyFrom(src *Array) {
+	trackers := []*sched.Tracker{src.storage.read(), a.storage.write()}
+	a.team().Submit(a.team().Mover().Copy(a.moveFrom(src)), sched.Access{Reads: trackers[:1], Writes: trackers[1:]})
+}
+
+func (a *Array) moveFrom(src *Array) redistribute.Move {
+	return redistribute.Move{DType: a.dtype, Order: a.order, Dst: a.shard(), Src: src.shard()}
+}

@@ -1,0 +1,192 @@
+package strewn
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/strewn-go/strewn/internal/cores"
+	"github.com/strewn-go/strewn/internal/driver/cpu"
+	"github.com/strewn-go/strewn/internal/exchange"
+	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/sched"
+	"github.com/strewn-go/strewn/internal/team"
+	"github.com/strewn-go/strewn/internal/text"
+	"github.com/strewn-go/strewn/internal/trace"
+	"github.com/strewn-go/strewn/internal/transport"
+)
+
+const (
+	// graceTime is how long a rank with an error waits for the others to return
+	// too. If they all return the same one, it is the program's and not the rank's.
+	graceTime = 500 * time.Millisecond
+	// returnTime is how long a rank's function has to return once the job has ended.
+	returnTime = 2 * time.Second
+	// recordedRanks is the most ranks whose recent operations follow an error.
+	recordedRanks = 8
+)
+
+// A process is what the ranks of one job in one process share.
+type process struct {
+	settings
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	pool   *memory.Pool
+	epoch  time.Time
+	ranks  []*rank
+}
+
+// A rank is one of them.
+type rank struct {
+	*process
+	id, size       int
+	engine         *cpu.Engine
+	sched          *sched.Scheduler
+	endpoint       *exchange.Endpoint
+	world, closing *team.Team
+	trace          *trace.Recorder
+}
+
+func (p *process) addRank(net transport.Transport) *rank {
+	r := &rank{process: p, id: net.Rank(), size: net.Size()}
+	if p.Trace != "" {
+		r.trace = trace.New(r.id, p.epoch)
+	}
+	r.sched = sched.New(sched.Config{Context: p.ctx, Abort: r.abort, Pool: p.pool, Trace: r.trace})
+	r.engine = &cpu.Engine{Level: p.level, Threads: 1, Yield: r.sched.Yield}
+	r.endpoint = exchange.NewEndpoint(exchange.Config{
+		Context: p.ctx, Cancel: p.cancel, Abort: r.abort, Record: p.record,
+		Transport: net, Scheduler: r.sched, Engine: r.engine,
+		MaxMessage: p.MaxMessage, Timeout: p.Timeout,
+		Link: exchange.Link{Latency: p.Latency, BytesPerSecond: float64(p.Bandwidth)},
+	})
+	r.world = team.New(r.endpoint.NewGroup(exchange.World), r.sched, r.engine, p.route)
+	r.closing = team.New(r.endpoint.NewGroup(exchange.Closing), r.sched, r.engine, p.route)
+	p.ranks = append(p.ranks, r)
+	return r
+}
+
+// abort ends the job for a cause that arose on this rank.
+func (r *rank) abort(err error) {
+	f := &Failure{Rank: r.id, Err: err}
+	if r.size == 1 {
+		f.Rank = -1
+	}
+	r.cancel(f)
+}
+
+// failure returns what has ended the job.
+func (p *process) failure() *Failure { return context.Cause(p.ctx).(*Failure) }
+
+func (p *process) record() (lines []string) {
+	for _, r := range p.ranks[:min(len(p.ranks), recordedRanks)] {
+		for _, line := range r.sched.Record() {
+			lines = append(lines, fmt.Sprintf("rank %d, %s", r.id, line))
+		}
+	}
+	return lines
+}
+
+// useCores gives the rank its share of some cores that so many ranks run on.
+func (r *rank) useCores(cores, sharers int) {
+	r.engine.Threads = cmp.Or(r.Threads, max(1, min(cores/sharers, runtime.GOMAXPROCS(0))))
+	if sharers <= cores {
+		r.endpoint.AllowSpinning()
+	}
+}
+
+// useMemory lets the rank's queued work hold a quarter of its share of the memory that so many ranks use.
+func (r *rank) useMemory(sharers int) { r.sched.LimitHeld(r.pool.Limit() / sharers / 4) }
+
+// meet is the first thing that the processes of a job do together. They
+// compare the settings on which they must agree, and learn who shares whose cores.
+func (r *rank) meet() error {
+	traced := min(len(r.Trace), 1)
+	digest := exchange.Digest(0, int(r.route), r.MaxMessage, int(r.Latency), r.Bandwidth, traced)
+	all, err := r.closing.Share(exchange.Signature{Name: "start"}, append(binary.LittleEndian.AppendUint64(nil, digest), cores.Allowed()...))
+	if err != nil {
+		return err
+	}
+	sharers := 0
+	for rank, theirs := range all {
+		if binary.LittleEndian.Uint64(theirs) != binary.LittleEndian.Uint64(all[0]) {
+			r.cancel(&Failure{Rank: -1, Err: fmt.Errorf("ranks 0 and %d have different settings; pass the STREWN_ variables to all ranks", rank)})
+			return r.ctx.Err()
+		}
+		if cores.Overlap(theirs[8:], all[r.id][8:]) {
+			sharers++
+		}
+	}
+	r.useCores(runtime.NumCPU(), sharers)
+	if r.trace != nil {
+		r.trace.Restart()
+	}
+	return nil
+}
+
+// run calls the program, and then agrees with the other ranks on how the job went.
+func (r *rank) run(fn func(*Job) error) *Failure {
+	returned := make(chan error, 1)
+	go func() {
+		err := errors.New("its goroutine exited before the program returned")
+		defer func() {
+			if value := recover(); value != nil {
+				err = fault.FromPanic(value)
+			}
+			returned <- err
+		}()
+		err = fn(&Job{r.ctx, r.world})
+	}()
+	select {
+	case err := <-returned:
+		return r.finish(err)
+	case <-r.ctx.Done():
+		select {
+		case <-returned:
+		case <-time.After(returnTime):
+		}
+		return r.failure()
+	}
+}
+
+func (r *rank) finish(err error) *Failure {
+	if err == nil {
+		err = r.sched.Drain()
+	}
+	if err == nil {
+		r.endpoint.Leave()
+	} else {
+		defer time.AfterFunc(graceTime, func() { r.abort(err) }).Stop()
+	}
+	mine := append(binary.LittleEndian.AppendUint64(nil, uint64(r.endpoint.Unreceived())), report(err)...)
+	reports, lost := r.closing.Share(exchange.Signature{Name: "end"}, mine)
+	if lost != nil {
+		return r.failure()
+	}
+	unreceived := 0
+	for rank, theirs := range reports {
+		unreceived += int(binary.LittleEndian.Uint64(theirs))
+		reports[rank] = theirs[8:]
+	}
+	failure := verdict(reports, r.id, err)
+	if failure == nil && unreceived > 0 {
+		failure = &Failure{Rank: -1, Err: fmt.Errorf("the job ended with %s sent but never received", text.Count(unreceived, "message"))}
+	}
+	return failure
+}
+
+// close ends the job in this process, and waits for its goroutines.
+func (p *process) close() {
+	p.cancel(errFinished)
+	for _, r := range p.ranks {
+		r.sched.Close()
+	}
+	for _, r := range p.ranks {
+		r.endpoint.Close()
+	}
+}
