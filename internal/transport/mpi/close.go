@@ -91,12 +91,8 @@ func (t *Transport) receiving() bool {
 
 // discardMessage starts to receive a message that nobody wants, if one has come.
 func (t *Transport) discardMessage() {
-	lib := t.lib
-	s := make(status, lib.statusSize)
-	if err := lib.call(fnIprobe, uintptr(lib.anySource), uintptr(lib.anyTag), t.comm, at(&lib.outInt), at(&s[0])); err != nil {
-		t.breakDown(err)
-	} else if lib.outInt != 0 {
-		t.message(new(request), fnIrecv, s.field(lib.sourceOffset), s.field(lib.tagOffset), make([]byte, t.length(s)))
+	if from, tag, n, ok := t.probe(int(t.lib.anyTag)); ok {
+		t.message(new(request), fnIrecv, from, tag, make([]byte, n))
 	}
 }
 

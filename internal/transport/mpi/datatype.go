@@ -72,6 +72,10 @@ func (ts *types) repeat(inner handle, a axis) handle {
 	switch {
 	case a.n == 1:
 		return inner
+	case a == axis{2, -1}: // Open MPI takes a stride of -1 to mean the default
+		return ts.sequence([]part{{inner, 0}, {inner, -1}})
+	case a.stride == -1:
+		return ts.inGroups(inner, a, 2)
 	case a.n > ts.maxCount:
 		return ts.inGroups(inner, a, ts.maxCount)
 	case inner == ts.lib.byteType && a.stride == 1:

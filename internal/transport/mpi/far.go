@@ -4,64 +4,47 @@ import "github.com/strewn-go/strewn/internal/transport"
 
 const (
 	frameTag = transport.MaxTag + 1
-	// numSlots is how many receives stand ready for frames.
-	numSlots = 16
-	// window is the most frames in flight to one rank. Each costs time in every
-	// poll, so the rest wait in a backlog.
+	// window is the most frames in flight to one rank, and the most accepted in
+	// one poll. Each request costs time in every poll, so the rest wait in a backlog.
 	window = 32
 )
 
 // farFrames carries frames through MPI. Serial guards it.
+//
+// Frames are found by probing. Standing receives for each peer would make a poll
+// slower with every rank, and in MPICH 5 over UCX a receive from MPI_ANY_SOURCE
+// may never complete if its message came first.
 type farFrames struct {
-	t *Transport
-
-	// MPI matches receives in the order of their posting, but may finish them in
-	// another. Taking the slots in turn keeps each sender's frames in order.
-	slots [numSlots]slot
-	next  int
-
+	t       *Transport
 	peers   []farPeer
 	backlog int // frames, of all peers
-}
-
-type slot struct {
-	request
-	buf     []byte
-	from, n int
-	full    bool
 }
 
 type farPeer struct {
 	inFlight int
 	backlog  [][]byte
+	arriving []*arrival // MPI matches frames in order, but may finish them in another
 }
 
-func newFarFrames(t *Transport) *farFrames {
-	f := &farFrames{t: t, peers: make([]farPeer, t.size)}
-	for i := range f.slots {
-		s := &f.slots[i]
-		s.buf, s.standing = make([]byte, transport.MaxFrame), true
-		s.then = func(st status) {
-			s.from, s.n, s.full = st.field(t.lib.sourceOffset), t.length(st), true
-			f.deliver()
+type arrival struct {
+	frame []byte
+	whole bool
+}
+
+// accept starts to receive the frames that have come.
+func (f *farFrames) accept() {
+	for range window {
+		from, _, n, ok := f.t.probe(frameTag)
+		if !ok {
+			return
 		}
-		f.listen(s)
-	}
-	return f
-}
-
-func (f *farFrames) listen(s *slot) {
-	s.ended = false
-	f.t.message(&s.request, fnIrecv, int(f.t.lib.anySource), frameTag, s.buf)
-}
-
-func (f *farFrames) deliver() {
-	for s := &f.slots[f.next]; s.full; s = &f.slots[f.next] {
-		f.t.deliver(s.from, s.buf[:s.n])
-		s.full, f.next = false, (f.next+1)%numSlots
-		if !f.t.muted {
-			f.listen(s)
-		}
+		p, a := &f.peers[from], &arrival{frame: make([]byte, n)}
+		p.arriving = append(p.arriving, a)
+		f.t.message(&request{then: func() {
+			for a.whole = true; len(p.arriving) > 0 && p.arriving[0].whole; {
+				f.t.deliver(from, shift(&p.arriving).frame)
+			}
+		}}, fnIrecv, from, frameTag, a.frame)
 	}
 }
 
@@ -78,7 +61,7 @@ func (f *farFrames) post(to int, head, body []byte) {
 func (f *farFrames) send(to int, frame []byte) {
 	p := &f.peers[to]
 	p.inFlight++
-	f.t.message(&request{then: func(status) {
+	f.t.message(&request{then: func() {
 		if p.inFlight--; len(p.backlog) > 0 {
 			f.backlog--
 			f.send(to, shift(&p.backlog))

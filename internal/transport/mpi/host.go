@@ -157,6 +157,18 @@ func (h *host) poll(deliver func(from int, frame []byte)) (moved bool) {
 	return moved
 }
 
+// nudge asks the neighbours to let MPI work. A rank with no request of its own does
+// not call MPI, yet its library may still owe a peer the last word of a transfer.
+func (h *host) nudge() {
+	for _, rank := range h.members {
+		if n := h.neighbours[rank]; n != nil && !n.inbox.nudged.Load() {
+			n.inbox.nudged.Store(true)
+		}
+	}
+}
+
+func (h *host) nudged() bool { return h.inbox != nil && h.inbox.nudged.Load() }
+
 // HostRanks returns how many ranks of the job are on this host, near or not.
 func (t *Transport) HostRanks() int { return t.host.ranks }
 

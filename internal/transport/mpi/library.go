@@ -89,12 +89,14 @@ type library struct {
 	abi
 	handle    uintptr
 	path      string
+	about     string // as the library tells it
 	version   string
 	addresses [numFunctions]uintptr
 
 	// Results of calls, which would cost an allocation each if they were locals.
 	outInt    int32
 	outHandle handle
+	outStatus status
 }
 
 // bind looks up what the transport needs, without initializing anything.
@@ -108,11 +110,13 @@ func bind(dl uintptr, path string) (*library, error) {
 		lib.addresses[f] = addr
 	}
 	lib.abi = detectABI(dl)
+	lib.outStatus = make(status, lib.statusSize)
 	text := make([]byte, maxVersionText+1)
 	if err := lib.call(fnGetLibraryVersion, at(&text[0]), at(&lib.outInt)); err != nil {
 		return nil, err
 	}
-	lib.version = shortVersion(unix.ByteSliceToString(text))
+	lib.about = unix.ByteSliceToString(text)
+	lib.version = shortVersion(lib.about)
 	return lib, nil
 }
 

@@ -85,11 +85,11 @@ func (ts *types) side(itemSize int, mem []byte, blocks [][]transport.Block) side
 func (t *Transport) step() {
 	n := &t.native
 	if n.steps++; n.steps%2 == 1 {
-		t.start(&request{then: func(status) { t.passBarrier() }}, fnIbarrier, n.comm)
+		t.start(&request{then: func() { t.passBarrier() }}, fnIbarrier, n.comm)
 		return
 	}
 	a := shift(&n.queue)
-	r := &request{then: func(status) { a.types.free() }, done: a.done}
+	r := &request{then: func() { a.types.free() }, done: a.done}
 	var args []uintptr
 	for _, s := range []side{a.send, a.recv} {
 		for _, p := range []any{s.base, &s.counts[0], &s.zeros[0], &s.types[0]} {

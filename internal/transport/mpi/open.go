@@ -28,7 +28,7 @@ func Open(c Config) (*Transport, error) {
 	var (
 		lib       *library
 		started   = make(chan error)
-		finalize  = make(chan struct{})
+		finalize  = make(chan bool) // whether the job spans hosts
 		finalized = make(chan error)
 	)
 	go func() {
@@ -38,8 +38,7 @@ func Open(c Config) (*Transport, error) {
 		var err error
 		lib, err = initialize(c.Library, readLaunch(os.Getenv))
 		if started <- err; err == nil {
-			<-finalize
-			finalized <- lib.finalize()
+			finalized <- lib.finalize(<-finalize)
 		}
 	}()
 	if err := <-started; err != nil {
@@ -52,7 +51,7 @@ func Open(c Config) (*Transport, error) {
 		return nil, err
 	}
 	t.finalize = func() error {
-		close(finalize)
+		finalize <- t.host.ranks < t.size
 		return <-finalized
 	}
 	return t, nil
@@ -120,9 +119,12 @@ func (lib *library) place(comm handle) (rank, size int, err error) {
 	return rank, size, err
 }
 
-func (lib *library) finalize() error {
+func (lib *library) finalize(spansHosts bool) error {
 	serial.Lock()
 	defer serial.Unlock()
+	if fd, ok := launcherSocket(); ok && spansHosts && lib.hangsInFinalize() {
+		return leaveLauncher(fd)
+	}
 	defer saveAllActions().restore()
 	if err := lib.call(fnFinalize); err != nil {
 		return err

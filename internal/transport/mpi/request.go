@@ -11,15 +11,17 @@ import (
 
 // Everything in this file is called with serial held.
 
+// nudgeInterval is how many fruitless polls pass between nudges.
+const nudgeInterval = 64
+
 // A request is an operation that MPI has started.
 type request struct {
 	handle   handle
 	pinner   runtime.Pinner
 	receives bool // a message
-	standing bool // waits for whatever comes, and so does not make the transport busy
 
 	// On success, these are called if they are set.
-	then func(status)
+	then func()
 	done transport.Completion
 
 	ended     bool
@@ -29,11 +31,12 @@ type request struct {
 
 // requests holds a transport's requests, and the arrays for MPI_Testsome.
 type requests struct {
-	list     []*request
-	handles  []byte
-	indices  []int32
-	statuses []byte
-	ended    []*request
+	list      []*request
+	handles   []byte
+	indices   []int32
+	statuses  []byte
+	ended     []*request
+	fruitless int // polls since a request ended
 }
 
 // start calls f, whose last parameter receives the request.
@@ -46,9 +49,7 @@ func (t *Transport) start(r *request, f function, args ...uintptr) {
 	}
 	q := &t.requests
 	q.list, q.handles = append(q.list, r), t.lib.appendHandle(q.handles, r.handle)
-	if !r.standing {
-		t.waiting.Add(1)
-	}
+	t.waiting.Add(1)
 }
 
 // message starts a send or a receive, and keeps count of them for Close.
@@ -74,8 +75,17 @@ func (t *Transport) breakDown(err error) {
 // progress lets MPI work, and ends the requests that it has finished.
 func (t *Transport) progress() (moved bool) {
 	lib, q := t.lib, &t.requests
+	if t.broken != nil {
+		return false
+	}
+	nudged := t.host.nudged() && t.host.inbox.nudged.Swap(false)
+	if t.far != nil && !t.muted {
+		t.far.accept()
+	} else if nudged {
+		t.probe(frameTag) // there is none: this only lets MPI work
+	}
 	n := len(q.list)
-	if n == 0 || t.broken != nil {
+	if n == 0 {
 		return false
 	}
 	if len(q.indices) < n {
@@ -88,8 +98,12 @@ func (t *Transport) progress() (moved bool) {
 		return true
 	}
 	if count <= 0 {
+		if q.fruitless++; q.fruitless%nudgeInterval == 0 {
+			t.host.nudge()
+		}
 		return false
 	}
+	q.fruitless = 0
 
 	// The table is put in order first, because ending a request may start others.
 	for _, i := range q.indices[:count] {
@@ -115,9 +129,7 @@ func (t *Transport) progress() (moved bool) {
 
 func (t *Transport) end(r *request, s status) {
 	r.pinner.Unpin()
-	if !r.standing {
-		defer t.waiting.Add(-1) // last, so that Poll never says idle before a completion
-	}
+	defer t.waiting.Add(-1) // last, so that Poll never says idle before a completion
 	if r.cancelled {
 		if yes, _ := t.lib.query(fnTestCancelled, at(&s[0])); yes != 0 {
 			return
@@ -127,25 +139,33 @@ func (t *Transport) end(r *request, s status) {
 		t.received++
 	}
 	if r.err != nil {
-		t.fault(r.err)
+		if r.receives {
+			t.fault(r.err) // as for a message that is too long: all is still accounted for
+		} else {
+			t.breakDown(r.err)
+		}
 		return
 	}
 	if r.then != nil {
-		r.then(s)
+		r.then()
 	}
 	if r.done != nil && !t.muted {
 		r.done.Complete()
 	}
 }
 
-// length returns the bytes in the message that s describes.
-func (t *Transport) length(s status) int {
-	n, err := t.lib.query(fnGetCount, at(&s[0]), t.lib.byteType)
+// probe describes a message that no receive has matched, if one with the wanted tag has come.
+func (t *Transport) probe(wanted int) (from, tag, n int, ok bool) {
+	lib, s := t.lib, t.lib.outStatus
+	err := lib.call(fnIprobe, uintptr(lib.anySource), uintptr(wanted), t.comm, at(&lib.outInt), at(&s[0]))
+	if ok = err == nil && lib.outInt != 0; ok {
+		n, err = lib.query(fnGetCount, at(&s[0]), lib.byteType)
+	}
 	if err != nil {
 		t.breakDown(err)
-		return 0
+		return 0, 0, 0, false
 	}
-	return n
+	return s.field(lib.sourceOffset), s.field(lib.tagOffset), n, ok
 }
 
 // await polls until done says so. It lets go of serial between polls.

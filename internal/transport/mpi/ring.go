@@ -28,12 +28,13 @@ const (
 // them, and then stores the header of the first. A header names its lap, so those
 // left from earlier laps need no clearing; and no frame's bytes ever lie where a header does.
 type ringMemory struct {
-	tail  atomic.Uint64 // the first position that no writer has claimed
-	_     [cellSize - 8]byte
-	head  atomic.Uint64 // the first position that the reader has not finished with
-	_     [cellSize - 8]byte
-	cells [numCells]cell
-	spill [numCells*spillSize + transport.MaxFrame]byte // with room at the end, so that no frame wraps
+	tail   atomic.Uint64 // the first position that no writer has claimed
+	_      [cellSize - 8]byte
+	head   atomic.Uint64 // the first position that the reader has not finished with
+	nudged atomic.Bool   // a neighbour asks the reader to let MPI work
+	_      [cellSize - 12]byte
+	cells  [numCells]cell
+	spill  [numCells*spillSize + transport.MaxFrame]byte // with room at the end, so that no frame wraps
 }
 
 type cell struct {

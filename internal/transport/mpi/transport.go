@@ -28,7 +28,7 @@ type Transport struct {
 	host    host
 	polling sync.Mutex
 	closing atomic.Bool  // no more is started or delivered
-	waiting atomic.Int32 // requests that make the transport busy
+	waiting atomic.Int32 // requests that have not ended
 
 	// Serial guards the rest.
 	comm     handle
@@ -73,9 +73,9 @@ func connect(lib *library, parent handle, sharedLimit int) (*Transport, error) {
 		return nil, err
 	}
 	if len(t.host.members) < t.size && t.size > 1 {
-		t.far = newFarFrames(t)
+		t.far = &farFrames{t: t, peers: make([]farPeer, t.size)}
 	}
-	return t, t.broken
+	return t, nil
 }
 
 func (t *Transport) duplicate(parent handle) (handle, error) {
@@ -138,7 +138,7 @@ func (t *Transport) Poll() (moved, busy bool) {
 		t.polling.Unlock()
 	}
 	// Serial is not waited for: its holder may be in a long call, and the rings must go on.
-	if (t.far != nil || t.waiting.Load() > 0) && serial.TryLock() {
+	if (t.far != nil || t.waiting.Load() > 0 || t.host.nudged()) && serial.TryLock() {
 		if !t.closing.Load() {
 			moved = t.progress() || moved
 		}
