@@ -156,7 +156,8 @@ func (c *Call) Accept(from, n int, landing []byte) Incoming {
 		if i < 0 || c.refused {
 			return false
 		}
-		m, c.inbox = c.inbox[i], slices.Delete(c.inbox, i, i+1)
+		m = c.inbox[i]
+		c.inbox = slices.Delete(c.inbox, i, i+1)
 		return true
 	})
 	if m == nil {
