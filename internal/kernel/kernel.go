@@ -32,7 +32,8 @@ type Program []Instr
 // An Operand is a strided view of bound memory. A stride may be negative, or
 // zero to broadcast. Elements are aligned to the size of their real part.
 type Operand struct {
-	Mem []byte
+	Mem    []byte  // on the CPU
+	Handle uintptr // on any other device: its driver's name for the memory
 	View
 }
 

@@ -1,0 +1,124 @@
+// Package driver declares what runs kernels: the CPU, and each kind of GPU.
+//
+// A driver allocates, copies, compiles and launches. It knows nothing of
+// pools, streams, arrays or ranks, and is handed only work that can finish without the host.
+package driver
+
+import (
+	"time"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/kernel"
+)
+
+// A Backend is a family of devices, such as OpenCL's.
+type Backend interface {
+	Name() string
+	// Devices loads the backend's library and lists its devices. It is called once at most.
+	Devices() ([]Device, error)
+}
+
+// Info describes a device. It never changes.
+type Info struct {
+	Type      string // "cpu", "gpu" or "accelerator"
+	Name      string
+	Vendor    string
+	Driver    string // its name and version
+	Cores     int    // compute units
+	Memory    int    // bytes
+	MaxBuffer int    // bytes
+	Float64   bool   // without it, kernels on float64 and complex128 are refused; copies still work
+}
+
+// Counters let a test see that a steady loop does nothing slow.
+type Counters struct {
+	Queries  int64 // of the device's properties
+	Compiles int64 // from source
+	Loads    int64 // of binaries from the cache on disk
+	Waits    int64 // of the host for the device
+}
+
+// Memory is a device's allocation: Bytes on the CPU, and Handle elsewhere.
+type Memory struct {
+	Bytes  []byte
+	Handle uintptr
+}
+
+// A Device is safe for concurrent use, and sets itself up when it is first needed.
+type Device interface {
+	Info() *Info
+	Counters() Counters
+	// Partition divides the device into so many equal sub-devices.
+	Partition(parts int) ([]Device, error)
+
+	// Alloc returns n > 0 bytes. Free takes them back once no queued work uses them.
+	Alloc(n int) (Memory, error)
+	Free(Memory)
+	// AllocPinned returns n > 0 bytes of host memory that the device copies fastest to and from.
+	AllocPinned(n int) (mem []byte, free func(), err error)
+	// WrapMemory checks that a library's own buffer is of this device and has n bytes. It stays the library's.
+	WrapMemory(handle uintptr, n int) (Memory, error)
+
+	NewQueue(QueueConfig) (Queue, error)
+}
+
+// QueueConfig says what sort of queue to make.
+type QueueConfig struct {
+	// Native, unless zero, is a library's own in-order queue, to use as it is and never release.
+	Native uintptr
+	// Timed makes fences know when their work ran.
+	Timed bool
+	// Ring is how many buffers carry large arguments to the device. Zero means four.
+	Ring int
+}
+
+// A Queue runs work in order. One goroutine uses it at a time. Its methods may
+// wait for a compiler, but never for the device, except that on the CPU they do the work.
+type Queue interface {
+	// Wait holds later work back until a fence of the same device is reached.
+	Wait(Fence) error
+
+	Map(*kernel.Call) error
+	// Reduce reduces the axes whose bits are set, and overwrites Out.
+	Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) error
+	// Copy does moves between memories of the device.
+	Copy(itemSize int, moves []kernel.Move, mems []Memory) error
+	// Upload and Download use the host's memory until the next fence is reached.
+	Upload(dst Memory, offset int, src []byte) error
+	Download(dst []byte, src Memory, offset int) error
+	// Launch runs a user's kernel for n indices. It does not keep args.
+	Launch(k *Source, n int, args []Arg) error
+
+	// Record starts the work so far, and returns a fence that is reached when that has ended.
+	Record() (Fence, error)
+	// Native returns the driver's own handle of the queue.
+	Native() uintptr
+	// Close does not wait: queued work still runs.
+	Close()
+}
+
+// A Fence is a point in a queue. It is safe for concurrent use until it is released.
+type Fence interface {
+	// Wait blocks until the fence is reached, and returns any fault of the device.
+	Wait() error
+	// Reached reports, without blocking, whether Wait would return at once.
+	Reached() bool
+	// Times returns when the work since the previous fence ran, on the host's clock, for a Timed queue.
+	Times() (start, end time.Time)
+	// Release does not wait.
+	Release()
+}
+
+// A Source is a user's kernel in C. Drivers may remember compiled code by its address, so it never changes.
+type Source struct {
+	Name string // of the function to launch
+	Text string
+}
+
+// An Arg is an argument of a user's kernel: a buffer if Value is nil, and else a scalar or a struct.
+type Arg struct {
+	Memory
+	Offset int         // of the buffer's first element, in bytes
+	DType  dtype.DType // of the buffer's elements or of the scalar; zero for a struct
+	Value  []byte
+}
