@@ -70,24 +70,24 @@ func onAllCores(n int, f func(lo, hi int)) time.Duration {
 }
 
 // BenchmarkLarge runs copies far larger than the cache. It reports the best
-// time as a multiple of the built-in copy's best, with the two taking turns.
+// time as a multiple of the best that Copy takes, with the two taking turns.
 func BenchmarkLarge(b *testing.B) {
-	src, dst := hugeMemory(b, 512<<20), hugeMemory(b, 512<<20)
+	src, dst := hugeMemory(b, 800e6), hugeMemory(b, 800e6)
 	compare := func(b *testing.B, bytes, pieces int, f func(lo, hi int)) {
 		best, plain := time.Hour, time.Hour
 		for b.Loop() {
 			best = min(best, onAllCores(pieces, f))
 			b.StopTimer()
-			plain = min(plain, onAllCores(bytes, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) }))
+			plain = min(plain, onAllCores(bytes, func(lo, hi int) { Copy(isa.Best(), dst[lo:hi], src[lo:hi]) }))
 			b.StartTimer()
 		}
 		b.ReportMetric(float64(best)/float64(plain), "x-copy")
 		b.ReportMetric(float64(bytes)/float64(best), "best-GB/s")
 	}
-	for _, level := range slices.Compact([]isa.Level{isa.Best(), isa.Portable}) {
-		b.Run(level.String()+"/Copy", func(b *testing.B) {
-			compare(b, len(src), len(src), func(lo, hi int) { Copy(level, dst[lo:hi], src[lo:hi]) })
-		})
+	b.Run("built-in", func(b *testing.B) {
+		compare(b, len(src), len(src), func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
+	})
+	for _, level := range isa.Supported() {
 		for _, c := range benchCases {
 			b.Run(level.String()+"/"+c.name, func(b *testing.B) {
 				s := redistribution(c.itemSize, c.shape, c.from, c.to)

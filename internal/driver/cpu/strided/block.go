@@ -1,6 +1,7 @@
 package strided
 
 import (
+	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -25,6 +26,14 @@ func newPlane(run int, a, b axis) plane {
 // the plane's span. It may prefetch the source from ahead bytes further on.
 type routine func(dst, src unsafe.Pointer, p *plane, ahead int)
 
+// bySize chooses among the routines for runs of 1, 2, 4 and so on bytes.
+func bySize(run int, routines ...routine) routine {
+	if i := bits.TrailingZeros(uint(run)); run == 1<<i && i < len(routines) {
+		return routines[i]
+	}
+	return nil
+}
+
 // A block is a plane, repeated along some axes.
 type block struct {
 	routine routine
@@ -35,19 +44,25 @@ type block struct {
 }
 
 // newBlock chooses how to copy runs along simplified axes, which it takes over.
-// With stream, it uses non-temporal stores.
+// With stream, which needs vector, it uses non-temporal stores.
 func newBlock(run int, axes []axis, vector, stream bool) block {
-	if vector && stream {
+	if stream {
 		return runBlock(streamRuns, run, axes)
 	}
+	dense := len(axes) > 0 && axes[len(axes)-1].dst == run
 	if !vector {
+		if dense {
+			if b, ok := transposeBlock(portableTranspose(run), band, run, axes); ok {
+				return b
+			}
+		}
 		return runBlock(portableRoutine(run), run, axes)
 	}
-	if n := len(axes); n > 0 && axes[n-1].dst == run {
+	if dense {
 		if b, ok := fillBlock(run, axes); ok {
 			return b
 		}
-		if b, ok := transposeBlock(run, axes); ok {
+		if b, ok := transposeBlock(transposeRoutine(run), 32/run, run, axes); ok {
 			return b
 		}
 		if b, ok := shuffleBlock(run, axes); ok {
@@ -86,12 +101,12 @@ func fillBlock(run int, axes []axis) (block, bool) {
 	return block{routine: r, plane: newPlane(run, a, b), outer: axes}, true
 }
 
-// transposeBlock serves a destination and a source that are dense along different axes.
-func transposeBlock(run int, axes []axis) (block, bool) {
-	r := transposeRoutine(run)
+// transposeBlock serves a destination and a source that are dense along different axes,
+// with a routine that needs so many runs along the destination's.
+func transposeBlock(r routine, least, run int, axes []axis) (block, bool) {
 	axes, b := pop(axes)
 	i := slices.IndexFunc(axes, func(a axis) bool { return abs(a.src) == run && a.n >= min(16/run, 8) })
-	if r == nil || i < 0 || b.n*run < 32 {
+	if r == nil || i < 0 || b.n < least {
 		return block{}, false
 	}
 	k, a := block{routine: r}, axes[i]

@@ -14,6 +14,6 @@
 // A copy too large for the cache gathers each tile in a small buffer, the
 // stage, and writes it out in whole lines with non-temporal stores, which spare
 // the processor from reading the destination first.
-//
-// The routines use AVX2 at both vector levels: memory sets their speed.
+// With AVX-512, runs of a line or more are joined in registers instead. All
+// other routines use AVX2 at both vector levels, as wider ones were no faster.
 package strided

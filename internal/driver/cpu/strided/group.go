@@ -31,7 +31,12 @@ func (t *tuning) groups(strips []strip) [][]*strip {
 		}
 	}
 	join(func(s *strip) place { return s.src }, (*strip).reach)
-	join(func(s *strip) place { return s.dst }, func(s *strip) int { return s.row.dst })
+	join(func(s *strip) place { return s.dst }, func(s *strip) int {
+		if s.run >= t.longRun {
+			return 0 // it fills its own lines, and is better read from end to end
+		}
+		return s.row.dst
+	})
 
 	var groups [][]*strip
 	number := make([]int, len(strips)) // of each root's group, from 1

@@ -57,8 +57,9 @@ func (t *tuning) plan(level isa.Level, itemSize int, moves []kernel.Move) *Plan 
 		for _, b := range boxes {
 			strips = t.cut(strips, b)
 		}
+		planner := planner{tuning: t, vector: vector, masks: level >= isa.AVX512, stream: p.stream}
 		for _, group := range t.groups(strips) {
-			p.nests = planner{t, vector, p.stream}.nests(p.nests, group)
+			p.nests = planner.nests(p.nests, group)
 		}
 	}
 	p.divide(t.task)

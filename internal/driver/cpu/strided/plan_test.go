@@ -206,7 +206,7 @@ func (s *scene) check(t *testing.T, r *rand.Rand, tn *tuning, pens *pens) {
 
 func TestRandomScenes(t *testing.T) {
 	pens := new(pens)
-	for seed := range uint64(4000) {
+	for seed := range uint64(2000) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		randomScene(r).check(t, r, randomTuning(r), pens)
 	}

@@ -4,10 +4,17 @@ import "unsafe"
 
 // The routines in this file are sound because they form pointers only to the
 // runs of their plane, and move them as arrays of bytes, which need no alignment.
+//
+// They load several values before they store any. Where speculative store
+// bypass is off, as in many virtual machines, a load waits for the stores before it.
 
 type word interface {
 	[1]byte | [2]byte | [4]byte | [8]byte | [16]byte
 }
+
+func load[W word](p unsafe.Pointer, off int) W { return *(*W)(unsafe.Add(p, off)) }
+
+func store[W word](p unsafe.Pointer, off int, w W) { *(*W)(unsafe.Add(p, off)) = w }
 
 // portableRoutine returns the routine in plain Go for runs of that size.
 func portableRoutine(run int) routine {
@@ -34,6 +41,36 @@ func portableRoutine(run int) routine {
 	return copySlices
 }
 
+// portableTranspose returns the routine in plain Go, if there is one, for
+// planes with bDst = aSrc = run and a band of runs along b.
+func portableTranspose(run int) routine {
+	return bySize(run, transposeWords[[1]byte], transposeWords[[2]byte], transposeWords[[4]byte],
+		transposeWords[[8]byte], transposeWords[[16]byte])
+}
+
+// band is how many rows of the source are read side by side: enough to overlap
+// their cache misses, and few enough to share one set of the cache.
+const band = 8
+
+// transposeWords goes band by band. The last steps back to overlap the one before.
+func transposeWords[W word](dst, src unsafe.Pointer, p *plane, _ int) {
+	for j := 0; j < p.nb; j += band {
+		j := min(j, p.nb-band)
+		transposeBand[W](unsafe.Add(dst, j*p.run), unsafe.Add(src, j*p.bSrc), p.na, p.aDst, p.bSrc)
+	}
+}
+
+func transposeBand[W word](dst, src unsafe.Pointer, n, dstStep, srcStep int) {
+	var w W
+	for i := range n {
+		d, s := (*[band]W)(unsafe.Add(dst, i*dstStep)), unsafe.Add(src, i*len(w))
+		t := unsafe.Add(s, 4*srcStep)
+		w0, w1, w2, w3 := load[W](s, 0), load[W](s, srcStep), load[W](s, 2*srcStep), load[W](s, 3*srcStep)
+		w4, w5, w6, w7 := load[W](t, 0), load[W](t, srcStep), load[W](t, 2*srcStep), load[W](t, 3*srcStep)
+		d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7] = w0, w1, w2, w3, w4, w5, w6, w7
+	}
+}
+
 // copyWords copies runs of one W.
 func copyWords[W word](dst, src unsafe.Pointer, p *plane, _ int) {
 	for i := range p.na {
@@ -43,15 +80,15 @@ func copyWords[W word](dst, src unsafe.Pointer, p *plane, _ int) {
 
 func copyRow[W word](dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 	for ; n > 4; n -= 4 {
-		*(*W)(dst) = *(*W)(src)
-		*(*W)(unsafe.Add(dst, dstStep)) = *(*W)(unsafe.Add(src, srcStep))
-		dst, src = unsafe.Add(dst, 2*dstStep), unsafe.Add(src, 2*srcStep)
-		*(*W)(dst) = *(*W)(src)
-		*(*W)(unsafe.Add(dst, dstStep)) = *(*W)(unsafe.Add(src, srcStep))
-		dst, src = unsafe.Add(dst, 2*dstStep), unsafe.Add(src, 2*srcStep)
+		w0, w1, w2, w3 := load[W](src, 0), load[W](src, srcStep), load[W](src, 2*srcStep), load[W](src, 3*srcStep)
+		store(dst, 0, w0)
+		store(dst, dstStep, w1)
+		store(dst, 2*dstStep, w2)
+		store(dst, 3*dstStep, w3)
+		dst, src = unsafe.Add(dst, 4*dstStep), unsafe.Add(src, 4*srcStep)
 	}
 	for j := range n {
-		*(*W)(unsafe.Add(dst, j*dstStep)) = *(*W)(unsafe.Add(src, j*srcStep))
+		store(dst, j*dstStep, load[W](src, j*srcStep))
 	}
 }
 
@@ -63,8 +100,9 @@ func copyEnds[W word](dst, src unsafe.Pointer, p *plane, _ int) {
 		dst, src := unsafe.Add(dst, i*p.aDst), unsafe.Add(src, i*p.aSrc)
 		for j := range n {
 			d, s := unsafe.Add(dst, j*dstStep), unsafe.Add(src, j*srcStep)
-			*(*W)(d) = *(*W)(s)
-			*(*W)(unsafe.Add(d, last)) = *(*W)(unsafe.Add(s, last))
+			head, tail := load[W](s, 0), load[W](s, last)
+			store(d, 0, head)
+			store(d, last, tail)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func newShuffle(run int, step, cell axis) (*shuffle, int) {
 		}
 	}
 	var s shuffle
-	left := append(make([]int, 0, window), from...)
+	left := slices.Clone(from)
 	windows := 0
 	for ; len(left) > 0; windows++ {
 		if windows == maxWindows {
@@ -93,7 +93,7 @@ func newShuffle(run int, step, cell axis) (*shuffle, int) {
 		}
 		left = slices.DeleteFunc(left, inside)
 	}
-	return new(s), windows
+	return &s, windows
 }
 
 // excess returns how far the windows go past the bytes that they need, the way that step goes.

@@ -1,6 +1,9 @@
 package strided
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A strip is a box whose axes have roles. A tile is a range of the row axis at
 // one index of the outer axes, with all of the lanes and the cell.
@@ -30,6 +33,19 @@ func (s *strip) cellEnd() int {
 
 // reach returns the longest step through the source within a tile.
 func (s *strip) reach() int { return max(abs(s.row.src), widestSource(s.cell)) }
+
+// crowded reports whether the lanes compete for a few sets of the first-level
+// cache, as they do when their stride is near a multiple of a large power of two.
+func (s *strip) crowded() bool {
+	const sets, ways = 64, 4 // with half of the ways left to the source
+	return slices.ContainsFunc(s.lanes, func(a axis) bool {
+		var used uint64
+		for i := range a.n {
+			used |= 1 << (i * a.dst / lineBytes % sets)
+		}
+		return a.n > ways*bits.OnesCount64(used)
+	})
+}
 
 // cut appends the strips that make up b.
 func (t *tuning) cut(strips []strip, b box) []strip {
@@ -67,8 +83,11 @@ func (t *tuning) rowAxis(b box, crossed bool) int {
 	for runs := 1; r > 0; r-- {
 		runs *= b.axes[r].n
 		limit := t.cell
-		if crossed && runs > manyRuns {
-			limit /= 4
+		switch {
+		case crossed && runs > manyRuns:
+			limit /= 64
+		case crossed:
+			limit /= 16
 		}
 		if b.axes[r-1].dst > limit && (runs > fewRuns || runs*b.run > limit) {
 			break
@@ -80,16 +99,16 @@ func (t *tuning) rowAxis(b box, crossed bool) int {
 // cutLanes turns outer axes of s into lanes, in the source's order, until a
 // tile reads long enough pieces. It appends s, and what the last lane axis leaves over.
 func (t *tuning) cutLanes(strips []strip, s strip, order []int) []strip {
-	const maxLanes = 256
-	width := max(s.cellBytes(), min(s.row.dst, t.cell), t.crossWrite)
+	const minLanes, maxLanes = 16, 256
+	width := max(s.cellBytes(), min(s.row.dst, t.cell/16), t.crossWrite)
 	room := min(t.crossTile/width, maxLanes)
 	for _, i := range order {
 		if i >= len(s.outer) {
 			continue
 		}
 		a := s.outer[i]
-		n := min(a.n, room, t.crossRead/abs(a.src))
-		if n < 2 || abs(a.src) >= s.reach() {
+		n := min(a.n, room, max(ceilDiv(t.crossRead, abs(a.src)), minLanes/count(s.lanes)))
+		if n < 2 || abs(a.src) >= min(s.reach(), t.longRun) {
 			break
 		}
 		if n < a.n && n > maxBlock {
@@ -121,7 +140,11 @@ func (s strip) trimmed() strip {
 
 // wantRows returns the fewest rows with which a tile of s is copied efficiently.
 func (t *tuning) wantRows(s *strip) int {
-	rows := ceilDiv(t.block, s.rowBytes())
+	least := t.block
+	if s.run < lineBytes {
+		least *= 3 // the call competes with the runs for the processor, not with waiting for memory
+	}
+	rows := ceilDiv(least, s.rowBytes())
 	if len(s.lanes) > 0 {
 		rows = max(rows, ceilDiv(t.crossWrite, s.cellBytes()))
 	}

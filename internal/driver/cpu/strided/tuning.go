@@ -15,7 +15,7 @@ type tuning struct {
 	tile    int // a tile, where nothing below asks for more
 	block   int // the least work that pays for a call to a routine
 	ahead   int // how far prefetching leads the copy
-	cell    int // the most destination that one row of a tile should span
+	cell    int // the most destination that one row of a tile should span; less in a change of order
 	longRun int // a run from this size on is efficient alone
 	maxRun  int // longer runs are cut
 	stretch int // the least contiguous destination worth non-temporal stores
@@ -33,13 +33,13 @@ var tuned = tuning{
 
 	tile:    3 << 10,
 	block:   512,
-	ahead:   6 << 10,
-	cell:    4 << 10,
+	ahead:   12 << 10,
+	cell:    64 << 10,
 	longRun: 2 << 10,
 	maxRun:  128 << 10,
 	stretch: 512,
 
-	crossTile:  32 << 10,
-	crossRead:  2 << 10,
-	crossWrite: 128,
+	crossTile:  64 << 10,
+	crossRead:  512,
+	crossWrite: 256,
 }

@@ -36,18 +36,15 @@ func shuffleRoutine(windows int) routine {
 	return [maxWindows]routine{shuffle1, shuffle2, shuffle3, shuffle4}[windows-1]
 }
 
-// bySize chooses among the routines for runs of 1, 2, 4 and so on bytes.
-func bySize(run int, routines ...routine) routine {
-	if i := bits.TrailingZeros(uint(run)); run == 1<<i && i < len(routines) {
-		return routines[i]
-	}
-	return nil
-}
-
 // flushLanes is [sink.flush] in bytes.
 //
 //go:noescape
 func flushLanes(dst, stage unsafe.Pointer, lanes []int, pitch, n, behind int, last bool)
+
+// splicePieces is [sink.flush] for a spliced sink. It needs AVX-512.
+//
+//go:noescape
+func splicePieces(dst, room unsafe.Pointer, pieces []piece, rows int, first, last bool)
 
 // fence orders non-temporal stores before all later ones.
 func fence()

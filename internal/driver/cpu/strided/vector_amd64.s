@@ -24,17 +24,19 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	MOVBLZX    (R10), R12
-	MOVB       R12, (R9)
-	MOVBLZX    (R10)(DI*1), R12
-	MOVB       R12, (R9)(SI*1)
+	MOVBLZX    (R10)(DI*1), R13
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
-	MOVBLZX    (R10), R12
-	MOVB       R12, (R9)
-	MOVBLZX    (R10)(DI*1), R12
-	MOVB       R12, (R9)(SI*1)
+	MOVBLZX    (R10), R14
+	MOVBLZX    (R10)(DI*1), R15
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	MOVB       R12, (R9)
+	ADDQ       SI, R9
+	MOVB       R13, (R9)
+	ADDQ       SI, R9
+	MOVB       R14, (R9)
+	ADDQ       SI, R9
+	MOVB       R15, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -80,17 +82,19 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	MOVWLZX    (R10), R12
-	MOVW       R12, (R9)
-	MOVWLZX    (R10)(DI*1), R12
-	MOVW       R12, (R9)(SI*1)
+	MOVWLZX    (R10)(DI*1), R13
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
-	MOVWLZX    (R10), R12
-	MOVW       R12, (R9)
-	MOVWLZX    (R10)(DI*1), R12
-	MOVW       R12, (R9)(SI*1)
+	MOVWLZX    (R10), R14
+	MOVWLZX    (R10)(DI*1), R15
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	MOVW       R12, (R9)
+	ADDQ       SI, R9
+	MOVW       R13, (R9)
+	ADDQ       SI, R9
+	MOVW       R14, (R9)
+	ADDQ       SI, R9
+	MOVW       R15, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -136,18 +140,20 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	MOVL       (R10), R12
-	MOVL       R12, (R9)
-	MOVL       (R10)(DI*1), R12
-	MOVL       R12, (R9)(SI*1)
+	MOVL       (R10)(DI*1), R13
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
 	PREFETCHT0 (R10)(BX*1)
-	MOVL       (R10), R12
-	MOVL       R12, (R9)
-	MOVL       (R10)(DI*1), R12
-	MOVL       R12, (R9)(SI*1)
+	MOVL       (R10), R14
+	MOVL       (R10)(DI*1), R15
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	MOVL       R12, (R9)
+	ADDQ       SI, R9
+	MOVL       R13, (R9)
+	ADDQ       SI, R9
+	MOVL       R14, (R9)
+	ADDQ       SI, R9
+	MOVL       R15, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -193,18 +199,20 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	MOVQ       (R10), R12
-	MOVQ       R12, (R9)
-	MOVQ       (R10)(DI*1), R12
-	MOVQ       R12, (R9)(SI*1)
+	MOVQ       (R10)(DI*1), R13
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
 	PREFETCHT0 (R10)(BX*1)
-	MOVQ       (R10), R12
-	MOVQ       R12, (R9)
-	MOVQ       (R10)(DI*1), R12
-	MOVQ       R12, (R9)(SI*1)
+	MOVQ       (R10), R14
+	MOVQ       (R10)(DI*1), R15
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	MOVQ       R12, (R9)
+	ADDQ       SI, R9
+	MOVQ       R13, (R9)
+	ADDQ       SI, R9
+	MOVQ       R14, (R9)
+	ADDQ       SI, R9
+	MOVQ       R15, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -250,18 +258,20 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	VMOVDQU    (R10), X0
-	VMOVDQU    X0, (R9)
-	VMOVDQU    (R10)(DI*1), X0
-	VMOVDQU    X0, (R9)(SI*1)
+	VMOVDQU    (R10)(DI*1), X1
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
 	PREFETCHT0 (R10)(BX*1)
-	VMOVDQU    (R10), X0
-	VMOVDQU    X0, (R9)
-	VMOVDQU    (R10)(DI*1), X0
-	VMOVDQU    X0, (R9)(SI*1)
+	VMOVDQU    (R10), X2
+	VMOVDQU    (R10)(DI*1), X3
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	VMOVDQU    X0, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    X1, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    X2, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    X3, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -307,18 +317,20 @@ row:
 four:
 	PREFETCHT0 (R10)(BX*1)
 	VMOVDQU    (R10), Y0
-	VMOVDQU    Y0, (R9)
-	VMOVDQU    (R10)(DI*1), Y0
-	VMOVDQU    Y0, (R9)(SI*1)
+	VMOVDQU    (R10)(DI*1), Y1
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
 	PREFETCHT0 (R10)(BX*1)
-	VMOVDQU    (R10), Y0
-	VMOVDQU    Y0, (R9)
-	VMOVDQU    (R10)(DI*1), Y0
-	VMOVDQU    Y0, (R9)(SI*1)
+	VMOVDQU    (R10), Y2
+	VMOVDQU    (R10)(DI*1), Y3
 	LEAQ       (R10)(DI*2), R10
-	LEAQ       (R9)(SI*2), R9
+	VMOVDQU    Y0, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    Y1, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    Y2, (R9)
+	ADDQ       SI, R9
+	VMOVDQU    Y3, (R9)
+	ADDQ       SI, R9
 	SUBQ       $0x04, R11
 	JGE        four
 
@@ -363,9 +375,10 @@ row:
 run:
 	PREFETCHT0 (R11)(BX*1)
 	MOVWLZX    (R11), R13
+	MOVWLZX    -2(R11)(SI*1), R14
 	MOVW       R13, (R10)
-	MOVWLZX    -2(R11)(SI*1), R13
-	MOVW       R13, -2(R10)(SI*1)
+	LEAQ       (R10)(SI*1), R13
+	MOVW       R14, -2(R13)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -397,9 +410,10 @@ row:
 run:
 	PREFETCHT0 (R11)(BX*1)
 	MOVL       (R11), R13
+	MOVL       -4(R11)(SI*1), R14
 	MOVL       R13, (R10)
-	MOVL       -4(R11)(SI*1), R13
-	MOVL       R13, -4(R10)(SI*1)
+	LEAQ       (R10)(SI*1), R13
+	MOVL       R14, -4(R13)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -431,9 +445,10 @@ row:
 run:
 	PREFETCHT0 (R11)(BX*1)
 	MOVQ       (R11), R13
+	MOVQ       -8(R11)(SI*1), R14
 	MOVQ       R13, (R10)
-	MOVQ       -8(R11)(SI*1), R13
-	MOVQ       R13, -8(R10)(SI*1)
+	LEAQ       (R10)(SI*1), R13
+	MOVQ       R14, -8(R13)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -465,9 +480,10 @@ row:
 run:
 	PREFETCHT0 (R11)(BX*1)
 	VMOVDQU    (R11), X0
+	VMOVDQU    -16(R11)(SI*1), X1
 	VMOVDQU    X0, (R10)
-	VMOVDQU    -16(R11)(SI*1), X0
-	VMOVDQU    X0, -16(R10)(SI*1)
+	LEAQ       (R10)(SI*1), R13
+	VMOVDQU    X1, -16(R13)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -499,9 +515,10 @@ row:
 run:
 	PREFETCHT0 (R11)(BX*1)
 	VMOVDQU    (R11), Y0
+	VMOVDQU    -32(R11)(SI*1), Y1
 	VMOVDQU    Y0, (R10)
-	VMOVDQU    -32(R11)(SI*1), Y0
-	VMOVDQU    Y0, -32(R10)(SI*1)
+	LEAQ       (R10)(SI*1), R13
+	VMOVDQU    Y1, -32(R13)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -538,17 +555,17 @@ run:
 line:
 	PREFETCHT0 (R14)(R13*1)
 	VMOVDQU    (R11)(R13*1), Y0
+	VMOVDQU    32(R11)(R13*1), Y1
 	VMOVDQU    Y0, (R10)(R13*1)
-	VMOVDQU    32(R11)(R13*1), Y0
-	VMOVDQU    Y0, 32(R10)(R13*1)
+	VMOVDQU    Y1, 32(R10)(R13*1)
 	ADDQ       $0x40, R13
 	CMPQ       R13, SI
 	JL         line
 	PREFETCHT0 (R14)(R13*1)
 	VMOVDQU    (R11)(SI*1), Y0
+	VMOVDQU    32(R11)(SI*1), Y1
 	VMOVDQU    Y0, (R10)(SI*1)
-	VMOVDQU    32(R11)(SI*1), Y0
-	VMOVDQU    Y0, 32(R10)(SI*1)
+	VMOVDQU    Y1, 32(R10)(SI*1)
 	ADDQ       DI, R10
 	ADDQ       R8, R11
 	DECQ       R12
@@ -1596,54 +1613,60 @@ run:
 	CMPQ    R13, $0x20
 	JL      headBelow32
 	VMOVDQU (R11), Y0
+	VMOVDQU -32(R11)(R13*1), Y1
 	VMOVDQU Y0, (R10)
-	VMOVDQU -32(R11)(R13*1), Y0
-	VMOVDQU Y0, -32(R10)(R13*1)
+	LEAQ    (R10)(R13*1), R14
+	VMOVDQU Y1, -32(R14)
 	JMP     headDone
 
 headBelow32:
 	CMPQ    R13, $0x10
 	JL      headBelow16
 	VMOVDQU (R11), X0
+	VMOVDQU -16(R11)(R13*1), X1
 	VMOVDQU X0, (R10)
-	VMOVDQU -16(R11)(R13*1), X0
-	VMOVDQU X0, -16(R10)(R13*1)
+	LEAQ    (R10)(R13*1), R14
+	VMOVDQU X1, -16(R14)
 	JMP     headDone
 
 headBelow16:
 	CMPQ R13, $0x08
 	JL   headBelow8
 	MOVQ (R11), R14
+	MOVQ -8(R11)(R13*1), R15
 	MOVQ R14, (R10)
-	MOVQ -8(R11)(R13*1), R14
-	MOVQ R14, -8(R10)(R13*1)
+	LEAQ (R10)(R13*1), R14
+	MOVQ R15, -8(R14)
 	JMP  headDone
 
 headBelow8:
 	CMPQ R13, $0x04
 	JL   headBelow4
 	MOVL (R11), R14
+	MOVL -4(R11)(R13*1), R15
 	MOVL R14, (R10)
-	MOVL -4(R11)(R13*1), R14
-	MOVL R14, -4(R10)(R13*1)
+	LEAQ (R10)(R13*1), R14
+	MOVL R15, -4(R14)
 	JMP  headDone
 
 headBelow4:
 	CMPQ    R13, $0x02
 	JL      headBelow2
 	MOVWLZX (R11), R14
+	MOVWLZX -2(R11)(R13*1), R15
 	MOVW    R14, (R10)
-	MOVWLZX -2(R11)(R13*1), R14
-	MOVW    R14, -2(R10)(R13*1)
+	LEAQ    (R10)(R13*1), R14
+	MOVW    R15, -2(R14)
 	JMP     headDone
 
 headBelow2:
 	CMPQ    R13, $0x01
 	JL      headBelow1
 	MOVBLZX (R11), R14
+	MOVBLZX -1(R11)(R13*1), R15
 	MOVB    R14, (R10)
-	MOVBLZX -1(R11)(R13*1), R14
-	MOVB    R14, -1(R10)(R13*1)
+	LEAQ    (R10)(R13*1), R14
+	MOVB    R15, -1(R14)
 	JMP     headDone
 
 headBelow1:
@@ -1675,54 +1698,60 @@ ragged:
 	CMPQ    R12, $0x20
 	JL      tailBelow32
 	VMOVDQU (R11), Y0
+	VMOVDQU -32(R11)(R12*1), Y1
 	VMOVDQU Y0, (R10)
-	VMOVDQU -32(R11)(R12*1), Y0
-	VMOVDQU Y0, -32(R10)(R12*1)
+	LEAQ    (R10)(R12*1), R10
+	VMOVDQU Y1, -32(R10)
 	JMP     tailDone
 
 tailBelow32:
 	CMPQ    R12, $0x10
 	JL      tailBelow16
 	VMOVDQU (R11), X0
+	VMOVDQU -16(R11)(R12*1), X1
 	VMOVDQU X0, (R10)
-	VMOVDQU -16(R11)(R12*1), X0
-	VMOVDQU X0, -16(R10)(R12*1)
+	LEAQ    (R10)(R12*1), R10
+	VMOVDQU X1, -16(R10)
 	JMP     tailDone
 
 tailBelow16:
 	CMPQ R12, $0x08
 	JL   tailBelow8
 	MOVQ (R11), R13
-	MOVQ R13, (R10)
 	MOVQ -8(R11)(R12*1), R11
-	MOVQ R11, -8(R10)(R12*1)
+	MOVQ R13, (R10)
+	LEAQ (R10)(R12*1), R10
+	MOVQ R11, -8(R10)
 	JMP  tailDone
 
 tailBelow8:
 	CMPQ R12, $0x04
 	JL   tailBelow4
 	MOVL (R11), R13
-	MOVL R13, (R10)
 	MOVL -4(R11)(R12*1), R11
-	MOVL R11, -4(R10)(R12*1)
+	MOVL R13, (R10)
+	LEAQ (R10)(R12*1), R10
+	MOVL R11, -4(R10)
 	JMP  tailDone
 
 tailBelow4:
 	CMPQ    R12, $0x02
 	JL      tailBelow2
 	MOVWLZX (R11), R13
-	MOVW    R13, (R10)
 	MOVWLZX -2(R11)(R12*1), R11
-	MOVW    R11, -2(R10)(R12*1)
+	MOVW    R13, (R10)
+	LEAQ    (R10)(R12*1), R10
+	MOVW    R11, -2(R10)
 	JMP     tailDone
 
 tailBelow2:
 	CMPQ    R12, $0x01
 	JL      tailBelow1
 	MOVBLZX (R11), R13
-	MOVB    R13, (R10)
 	MOVBLZX -1(R11)(R12*1), R11
-	MOVB    R11, -1(R10)(R12*1)
+	MOVB    R13, (R10)
+	LEAQ    (R10)(R12*1), R10
+	MOVB    R11, -1(R10)
 	JMP     tailDone
 
 tailBelow1:
@@ -1778,54 +1807,60 @@ lane:
 	CMPQ    R10, $0x20
 	JL      headBelow32
 	VMOVDQU (R11), Y0
+	VMOVDQU -32(R11)(R10*1), Y1
 	VMOVDQU Y0, (R8)
-	VMOVDQU -32(R11)(R10*1), Y0
-	VMOVDQU Y0, -32(R8)(R10*1)
+	LEAQ    (R8)(R10*1), R12
+	VMOVDQU Y1, -32(R12)
 	JMP     headDone
 
 headBelow32:
 	CMPQ    R10, $0x10
 	JL      headBelow16
 	VMOVDQU (R11), X0
+	VMOVDQU -16(R11)(R10*1), X1
 	VMOVDQU X0, (R8)
-	VMOVDQU -16(R11)(R10*1), X0
-	VMOVDQU X0, -16(R8)(R10*1)
+	LEAQ    (R8)(R10*1), R12
+	VMOVDQU X1, -16(R12)
 	JMP     headDone
 
 headBelow16:
 	CMPQ R10, $0x08
 	JL   headBelow8
 	MOVQ (R11), R12
+	MOVQ -8(R11)(R10*1), R13
 	MOVQ R12, (R8)
-	MOVQ -8(R11)(R10*1), R12
-	MOVQ R12, -8(R8)(R10*1)
+	LEAQ (R8)(R10*1), R12
+	MOVQ R13, -8(R12)
 	JMP  headDone
 
 headBelow8:
 	CMPQ R10, $0x04
 	JL   headBelow4
 	MOVL (R11), R12
+	MOVL -4(R11)(R10*1), R13
 	MOVL R12, (R8)
-	MOVL -4(R11)(R10*1), R12
-	MOVL R12, -4(R8)(R10*1)
+	LEAQ (R8)(R10*1), R12
+	MOVL R13, -4(R12)
 	JMP  headDone
 
 headBelow4:
 	CMPQ    R10, $0x02
 	JL      headBelow2
 	MOVWLZX (R11), R12
+	MOVWLZX -2(R11)(R10*1), R13
 	MOVW    R12, (R8)
-	MOVWLZX -2(R11)(R10*1), R12
-	MOVW    R12, -2(R8)(R10*1)
+	LEAQ    (R8)(R10*1), R12
+	MOVW    R13, -2(R12)
 	JMP     headDone
 
 headBelow2:
 	CMPQ    R10, $0x01
 	JL      headBelow1
 	MOVBLZX (R11), R12
+	MOVBLZX -1(R11)(R10*1), R13
 	MOVB    R12, (R8)
-	MOVBLZX -1(R11)(R10*1), R12
-	MOVB    R12, -1(R8)(R10*1)
+	LEAQ    (R8)(R10*1), R12
+	MOVB    R13, -1(R12)
 	JMP     headDone
 
 headBelow1:
@@ -1856,54 +1891,60 @@ ragged:
 	CMPQ    R9, $0x20
 	JL      tailBelow32
 	VMOVDQU (R11), Y0
+	VMOVDQU -32(R11)(R9*1), Y1
 	VMOVDQU Y0, (R8)
-	VMOVDQU -32(R11)(R9*1), Y0
-	VMOVDQU Y0, -32(R8)(R9*1)
+	LEAQ    (R8)(R9*1), R8
+	VMOVDQU Y1, -32(R8)
 	JMP     tailDone
 
 tailBelow32:
 	CMPQ    R9, $0x10
 	JL      tailBelow16
 	VMOVDQU (R11), X0
+	VMOVDQU -16(R11)(R9*1), X1
 	VMOVDQU X0, (R8)
-	VMOVDQU -16(R11)(R9*1), X0
-	VMOVDQU X0, -16(R8)(R9*1)
+	LEAQ    (R8)(R9*1), R8
+	VMOVDQU X1, -16(R8)
 	JMP     tailDone
 
 tailBelow16:
 	CMPQ R9, $0x08
 	JL   tailBelow8
 	MOVQ (R11), R10
+	MOVQ -8(R11)(R9*1), R11
 	MOVQ R10, (R8)
-	MOVQ -8(R11)(R9*1), R10
-	MOVQ R10, -8(R8)(R9*1)
+	LEAQ (R8)(R9*1), R8
+	MOVQ R11, -8(R8)
 	JMP  tailDone
 
 tailBelow8:
 	CMPQ R9, $0x04
 	JL   tailBelow4
 	MOVL (R11), R10
+	MOVL -4(R11)(R9*1), R11
 	MOVL R10, (R8)
-	MOVL -4(R11)(R9*1), R10
-	MOVL R10, -4(R8)(R9*1)
+	LEAQ (R8)(R9*1), R8
+	MOVL R11, -4(R8)
 	JMP  tailDone
 
 tailBelow4:
 	CMPQ    R9, $0x02
 	JL      tailBelow2
 	MOVWLZX (R11), R10
+	MOVWLZX -2(R11)(R9*1), R11
 	MOVW    R10, (R8)
-	MOVWLZX -2(R11)(R9*1), R10
-	MOVW    R10, -2(R8)(R9*1)
+	LEAQ    (R8)(R9*1), R8
+	MOVW    R11, -2(R8)
 	JMP     tailDone
 
 tailBelow2:
 	CMPQ    R9, $0x01
 	JL      tailBelow1
 	MOVBLZX (R11), R10
+	MOVBLZX -1(R11)(R9*1), R11
 	MOVB    R10, (R8)
-	MOVBLZX -1(R11)(R9*1), R10
-	MOVB    R10, -1(R8)(R9*1)
+	LEAQ    (R8)(R9*1), R8
+	MOVB    R11, -1(R8)
 	JMP     tailDone
 
 tailBelow1:
@@ -1912,14 +1953,90 @@ tailBelow1:
 tailDone:
 	// Keep the last 64 bytes for the next tile.
 	VMOVDQU -64(AX)(CX*1), Y0
+	VMOVDQU -32(AX)(CX*1), Y1
 	VMOVDQU Y0, -64(AX)
-	VMOVDQU -32(AX)(CX*1), Y0
-	VMOVDQU Y0, -32(AX)
+	VMOVDQU Y1, -32(AX)
 	MOVQ    pitch+40(FP), R8
 	ADDQ    R8, AX
 	ADDQ    $0x08, BX
 	DECQ    SI
 	JNZ     lane
+	VZEROUPPER
+	RET
+
+// func splicePieces(dst *byte, room *byte, pieces []byte, rows int, first bool, last bool)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·splicePieces(SB), NOSPLIT, $0-50
+	MOVQ      dst+0(FP), AX
+	MOVQ      room+8(FP), CX
+	MOVQ      AX, DX
+	VMOVDQU64 -64(CX), Z0
+	ANDQ      $0x3f, DX
+	SUBQ      DX, AX
+	MOVBQZX   first+48(FP), BX
+	XORQ      SI, SI
+
+row:
+	MOVQ pieces_base+16(FP), DI
+	MOVQ pieces_len+24(FP), R8
+
+piece:
+	MOVQ  piece_origin+0(DI), R9
+	ADDQ  CX, R9
+	MOVQ  piece_rowSrc+0(DI), R10
+	MOVQ  origin_ahead+0(R9), R11
+	IMULQ SI, R10
+	ADDQ  piece_src+0(DI), R10
+	ADDQ  origin_src+0(R9), R10
+
+	// Finish the line.
+	SUBQ     DX, R10
+	MOVQ     $-1, R9
+	SHLXQ    DX, R9, R9
+	KMOVQ    R9, K1
+	VMOVDQU8 (R10), K1, Z0
+	ADDQ     piece_run+0(DI), DX
+	TESTQ    BX, BX
+	JZ       store
+	XORQ     BX, BX
+	VMOVDQU8 Z0, K1, (AX)
+	JMP      stored
+
+whole:
+	VMOVDQU64 (R10), Z0
+
+store:
+	VMOVNTDQ Z0, (AX)
+
+stored:
+	PREFETCHT0 63(R10)(R11*1)
+	ADDQ       $0x40, R10
+	ADDQ       $0x40, AX
+	SUBQ       $0x40, DX
+	CMPQ       DX, $0x40
+	JGE        whole
+
+	// Start the next.
+	MOVQ       $-1, R9
+	BZHIQ      DX, R9, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R10), K1, Z0
+	PREFETCHT0 63(R10)(R11*1)
+	LEAQ       piece__size+0(DI), DI
+	DECQ       R8
+	JNZ        piece
+	INCQ       SI
+	MOVQ       rows+40(FP), DI
+	CMPQ       SI, DI
+	JL         row
+	VMOVDQU64  Z0, -64(CX)
+	MOVBQZX    last+49(FP), CX
+	IMULQ      DX, CX
+	TESTQ      CX, CX
+	JZ         done
+	VMOVDQU8   Z0, K1, (AX)
+
+done:
 	VZEROUPPER
 	RET
 

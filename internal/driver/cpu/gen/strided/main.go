@@ -1,4 +1,4 @@
-// Strided writes the AVX2 routines of the strided copy. Their contracts are
+// Strided writes the vector routines of the strided copy. Their contracts are
 // stated beside their declarations, in package strided.
 package main
 
@@ -31,6 +31,7 @@ func main() {
 	}
 	streamRuns()
 	flushLanes()
+	splicePieces()
 	fence()
 	pass.Compile = pass.Concat(pass.Func(includeOffsets), pass.Compile)
 	Generate()
@@ -53,8 +54,11 @@ func newRoutine(name string) routine {
 func param(name string) reg.Register { return Load(Param(name), GP64()) }
 
 // field returns a field of the plane.
-func (r routine) field(name string) Mem {
-	return Mem{Symbol: Symbol{Name: "plane_" + name}, Base: r.plane}
+func (r routine) field(name string) Mem { return member("plane_"+name, r.plane) }
+
+// member returns the address at an offset from go_asm.h.
+func member(offset string, base reg.Register) Mem {
+	return Mem{Symbol: Symbol{Name: offset}, Base: base}
 }
 
 // eachRow ends the routine with a loop over axis a. The body may change its registers.
@@ -98,32 +102,36 @@ func sum(base, index reg.Register) Mem { return Mem{Base: base, Index: index, Sc
 
 func named(prefix string, n int) string { return fmt.Sprint(prefix, n) }
 
-// move copies size bytes, a power of two.
-func move(size int, from, to Mem) {
+// load reads size bytes, a power of two, and returns the function that stores them.
+// Routines do several loads before any store: where speculative store bypass is
+// off, as in many virtual machines, a load waits for the stores before it.
+func load(size int, from Mem) (store func(to Mem)) {
 	switch size {
 	case 1:
 		v := GP32()
 		MOVBLZX(from, v)
-		MOVB(v.As8(), to)
+		return func(to Mem) { MOVB(v.As8(), to) }
 	case 2:
 		v := GP32()
 		MOVWLZX(from, v)
-		MOVW(v.As16(), to)
+		return func(to Mem) { MOVW(v.As16(), to) }
 	case 4:
 		v := GP32()
 		MOVL(from, v)
-		MOVL(v, to)
+		return func(to Mem) { MOVL(v, to) }
 	case 8:
-		MOVQ(clone(from), to)
-	case 16:
-		v := XMM()
+		v := clone(from)
+		return func(to Mem) { MOVQ(v, to) }
+	case 16, 32:
+		v := map[int]func() reg.VecVirtual{16: XMM, 32: YMM}[size]()
 		VMOVDQU(from, v)
-		VMOVDQU(v, to)
-	default:
-		for i := 0; i < size; i += 32 {
-			v := YMM()
-			VMOVDQU(from.Offset(i), v)
-			VMOVDQU(v, to.Offset(i))
-		}
+		return func(to Mem) { VMOVDQU(v, to) }
+	}
+	lo, hi := load(size/2, from), load(size/2, from.Offset(size/2))
+	return func(to Mem) {
+		lo(to)
+		hi(to.Offset(size / 2))
 	}
 }
+
+func move(size int, from, to Mem) { load(size, from)(to) }

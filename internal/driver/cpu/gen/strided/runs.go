@@ -15,14 +15,17 @@ func copyExact(size int) {
 		SUBQ(Imm(4), runs)
 		JL(LabelRef("rest"))
 		Label("four")
+		var stores []func(Mem)
 		for pair := range 2 {
 			if pair == 0 || size >= 4 {
 				r.prefetch(src, 0)
 			}
-			move(size, at(src), at(dst))
-			move(size, sum(src, srcStep), sum(dst, dstStep))
+			stores = append(stores, load(size, at(src)), load(size, sum(src, srcStep)))
 			LEAQ(Mem{Base: src, Index: srcStep, Scale: 2}, src)
-			LEAQ(Mem{Base: dst, Index: dstStep, Scale: 2}, dst)
+		}
+		for _, store := range stores {
+			store(at(dst))
+			ADDQ(dstStep, dst)
 		}
 		SUBQ(Imm(4), runs)
 		JGE(LabelRef("four"))
@@ -51,8 +54,11 @@ func copyEnds(size int) {
 }
 
 func moveEnds(size int, dst, src, n reg.Register) {
-	move(size, at(src), at(dst))
-	move(size, sum(src, n).Offset(-size), sum(dst, n).Offset(-size))
+	head, tail := load(size, at(src)), load(size, sum(src, n).Offset(-size))
+	head(at(dst))
+	end := GP64()
+	LEAQ(sum(dst, n), end)
+	tail(at(end).Offset(-size))
 }
 
 // copyLong copies runs of more than 64 bytes.
@@ -105,13 +111,10 @@ func fill(size int) {
 func shuffle(windows int) {
 	r := newRoutine(named("shuffle", windows))
 	table := clone(r.field("shuffle"))
-	entry := func(name string, disp int) Mem {
-		return Mem{Symbol: Symbol{Name: "shuffle_" + name}, Base: table, Disp: disp}
-	}
 	var offsets, masks []reg.Register
 	for i := range windows {
-		offsets, masks = append(offsets, clone(entry("offsets", 8*i))), append(masks, XMM())
-		VMOVDQU(entry("masks", 16*i), masks[i])
+		offsets, masks = append(offsets, clone(member("shuffle_offsets", table).Offset(8*i))), append(masks, XMM())
+		VMOVDQU(member("shuffle_masks", table).Offset(16*i), masks[i])
 	}
 	r.eachRow(func(dst, src reg.Register) {
 		turns := clone(r.field("nb"))
