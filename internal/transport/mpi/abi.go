@@ -2,7 +2,6 @@ package mpi
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/ebitengine/purego"
 )
@@ -51,8 +50,13 @@ var standardABI = abi{
 func openMPIABI(lib uintptr) (abi, error) {
 	var failure error
 	symbol := func(name string) handle {
-		addr, err := purego.Dlsym(lib, "ompi_mpi_"+name)
-		failure = errors.Join(failure, err)
+		name = "ompi_mpi_" + name
+		addr, err := purego.Dlsym(lib, name)
+		if err != nil {
+			failure = err
+		} else if copied, err := purego.Dlsym(purego.RTLD_DEFAULT, name); err == nil {
+			return copied // a program that is linked with the library may have its own, which then counts
+		}
 		return addr
 	}
 	a := abi{

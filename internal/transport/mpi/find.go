@@ -111,11 +111,6 @@ func load(path string, f family) (*library, error) {
 
 // findRunning returns the library that the program has loaded and initialized.
 func findRunning(path string) (*library, error) {
-	// The global scope comes first, because a program that is linked with Open
-	// MPI has its own copies of the predefined handles.
-	if lib, err := bind(purego.RTLD_DEFAULT, "the program's library"); err == nil && lib.running() {
-		return lib, nil
-	}
 	paths := []string{path}
 	if path == "" {
 		paths = append(mappedLibraries(), noLauncher.fileNames()...)
@@ -124,12 +119,24 @@ func findRunning(path string) (*library, error) {
 	if runtime.GOOS == "darwin" {
 		noLoad = 0x10
 	}
+	found := false
 	for _, p := range paths {
 		handle, err := purego.Dlopen(p, purego.RTLD_LAZY|noLoad)
 		if err != nil {
 			continue
 		}
-		if lib, err := bind(handle, p); err == nil && lib.running() {
+		// The program's own reference keeps the library loaded, and it may want to unload it.
+		_ = purego.Dlclose(handle)
+		if lib, err := bind(handle, p); err == nil {
+			if found = true; lib.running() {
+				return lib, nil
+			}
+		}
+	}
+	// The global scope is for a library that is linked in statically. It comes last
+	// because what is found there can never be unloaded.
+	if !found {
+		if lib, err := bind(purego.RTLD_DEFAULT, "the program"); err == nil && lib.running() {
 			return lib, nil
 		}
 	}

@@ -84,7 +84,10 @@ var functionNames = [numFunctions]string{
 	fnTypeFree:          "MPI_Type_free",
 }
 
-// A library is a loaded MPI library.
+// maxArgs is the most parameters that any function has.
+const maxArgs = 10
+
+// A library is a loaded MPI library. Its methods are called with serial held.
 type library struct {
 	abi
 	handle    uintptr
@@ -93,7 +96,8 @@ type library struct {
 	version   string
 	addresses [numFunctions]uintptr
 
-	// Results of calls, which would cost an allocation each if they were locals.
+	// Arguments and results of calls, which would cost an allocation each if they were locals.
+	args      [maxArgs]uintptr
 	outInt    int32
 	outHandle handle
 	outStatus status
@@ -131,6 +135,8 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 }
 
+func (lib *library) isOpenMPI() bool { return strings.HasPrefix(lib.version, "Open MPI") }
+
 // abiVersion returns the major version of the standard ABI, which is not positive for any other.
 func abiVersion(dl uintptr) int32 {
 	var version [2]int32
@@ -157,7 +163,7 @@ var escape struct {
 
 // code calls f and returns its error code.
 func (lib *library) code(f function, args ...uintptr) int32 {
-	r, _, _ := purego.SyscallN(lib.addresses[f], args...)
+	r, _, _ := purego.SyscallN(lib.addresses[f], append(lib.args[:0], args...)...)
 	return int32(r)
 }
 
@@ -173,9 +179,6 @@ func (lib *library) check(f function, code int32) error {
 	lib.code(fnErrorString, uintptr(code), at(&text[0]), at(&lib.outInt))
 	return fmt.Errorf("%s failed with code %d: %s", functionNames[f], code, oneLine(unix.ByteSliceToString(text)))
 }
-
-// maxArgs is the most parameters that any function has.
-const maxArgs = 10
 
 // query calls a function whose last parameter, which args leaves out, receives an int.
 func (lib *library) query(f function, args ...uintptr) (int, error) {

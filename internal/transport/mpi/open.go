@@ -81,7 +81,7 @@ func initialize(path string, l launch) (*library, error) {
 	wrong := func(why string) error {
 		return fmt.Errorf("%s (%q) does not suit %v: %s; %s", lib.version, lib.path, l.family, why, l.family.remedy())
 	}
-	if l.family == hydra && strings.HasPrefix(lib.version, "Open MPI") {
+	if !lib.maySuit(l.family) {
 		return nil, wrong("each rank would run alone")
 	}
 
@@ -111,6 +111,18 @@ func initialize(path string, l launch) (*library, error) {
 	return nil, err
 }
 
+// maySuit rules out what it can before MPI_Init_thread, which may abort rather than fail.
+func (lib *library) maySuit(f family) bool {
+	switch {
+	case f == hydra:
+		return !lib.isOpenMPI()
+	case f == openMPI && strings.HasPrefix(lib.version, "MPICH"):
+		_, err := purego.Dlsym(lib.handle, "PMIx_Init") // some builds use PMIx, and only those can join
+		return err == nil
+	}
+	return true
+}
+
 func (lib *library) place(comm handle) (rank, size int, err error) {
 	if rank, err = lib.query(fnCommRank, comm); err != nil {
 		return 0, 0, err
@@ -131,7 +143,7 @@ func (lib *library) finalize(spansHosts bool) error {
 	}
 	// MPICH 5 takes leave of its launcher in an exit handler, which Go's exit does
 	// not run but unloading does. Without it, the launcher kills the other ranks.
-	if strings.HasPrefix(lib.version, "Open MPI") {
+	if lib.isOpenMPI() {
 		return nil
 	}
 	return purego.Dlclose(lib.handle)

@@ -9,9 +9,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ebitengine/purego"
 
@@ -112,9 +114,22 @@ func TestExitStatusAfterClose(t *testing.T) {
 	each(t, func(t *testing.T, l mpitest.Launcher) {
 		if mpitest.IsRank() {
 			tr := open(t, Config{})
+			r := record(tr)
+			if tr.Rank() == 0 {
+				tr.Post(1, fmt.Append(nil, os.Getpid()), nil)
+			}
+			r.await(tr.Rank())
 			if err := tr.Close(); err != nil {
 				t.Fatal(err)
 			}
+			if tr.Rank() == 0 {
+				os.Exit(0)
+			}
+			// Rank 1 outlives rank 0, and the launcher must let it.
+			for first, _ := strconv.Atoi(string(r.last)); syscall.Kill(first, 0) == nil && !isZombie(first); {
+				runtime.Gosched()
+			}
+			time.Sleep(50 * time.Millisecond) // a launcher gives no sign of deciding not to kill
 			os.Exit(3)
 		}
 		out, err := l.Rerun(t, 2).CombinedOutput()
@@ -124,18 +139,24 @@ func TestExitStatusAfterClose(t *testing.T) {
 	})
 }
 
+func isZombie(pid int) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return bytes.Contains(status, []byte("(zombie)"))
+}
+
 func TestAbortEndsARankThatNeverAnswers(t *testing.T) {
 	each(t, func(t *testing.T, l mpitest.Launcher) {
 		if mpitest.IsRank() {
 			tr := open(t, Config{})
 			if tr.Rank() == 0 {
 				go tr.Close()
+				fmt.Fprintln(os.Stderr, "last words")
 				tr.Abort(7)
 			}
 			select {}
 		}
 		out, err := l.Rerun(t, 2).CombinedOutput()
-		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 7 {
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 7 || !bytes.Contains(out, []byte("last words")) {
 			t.Errorf("error %v, output:\n%s", err, out)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/memory"
@@ -196,11 +197,16 @@ func BenchmarkFrames(b *testing.B) {
 		for _, n := range []int{48, 120, 8192} {
 			b.Run(fmt.Sprintf("%s/round-trip/%d", route, n), func(b *testing.B) {
 				frame := make([]byte, n)
-				for b.Loop() {
+				const batch = 100
+				best, start := time.Hour, time.Now()
+				for i := 1; b.Loop(); i++ {
 					r.await(sent + tr.Rank())
 					tr.Post(1-tr.Rank(), frame, nil)
-					sent++
+					if sent++; i%batch == 0 {
+						best, start = min(best, time.Since(start)), time.Now()
+					}
 				}
+				b.ReportMetric(float64(best/batch), "best-ns/op")
 			})
 		}
 	}
