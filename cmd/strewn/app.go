@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/store"
+)
+
+// An app is what the commands share: the global flags, and where to print.
+type app struct {
+	config strewn.Config
+	device string
+	json   bool
+	out    io.Writer
+}
+
+func (a *app) addFlags(flags *pflag.FlagSet) {
+	flags.IntVarP(&a.config.Ranks, "ranks", "n", 0, "start `N` ranks in this process; under mpiexec the launcher decides")
+	flags.StringVar(&a.device, "device", "cpu", "compute on the device that `FILTER` picks")
+	flags.StringVar(&a.config.Trace, "trace", "", "write a trace of all ranks, for Perfetto or Chrome, to `FILE`")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+}
+
+func (a *app) checkFlags(cmd *cobra.Command) error {
+	if n := a.config.Ranks; cmd.Flags().Changed("ranks") && (n < 1 || n > strewn.MaxRanks) {
+		return fmt.Errorf("-n is %d, and must be from 1 to %d", n, strewn.MaxRanks)
+	}
+	if a.device != "cpu" {
+		return failure{fmt.Errorf(`no device matches %q: the only one is "cpu"`, a.device)}
+	}
+	return nil
+}
+
+// run runs a job with the settings of the global flags.
+func (a *app) run(ctx context.Context, fn func(*strewn.Job) error) error {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		m := &meter{out: os.Stderr, patience: patience}
+		defer m.close()
+		ctx = store.WithProgress(ctx, m.update)
+	}
+	if err := strewn.Run(ctx, a.config, fn); err != nil {
+		return failure{err}
+	}
+	return nil
+}
+
+// print prints a report on rank 0: as JSON if that was asked for, and else as its String.
+func (a *app) print(job *strewn.Job, report fmt.Stringer) (err error) {
+	switch {
+	case job.Rank() != 0:
+	case a.json:
+		err = json.NewEncoder(a.out).Encode(report)
+	default:
+		_, err = fmt.Fprintln(a.out, report)
+	}
+	return err
+}

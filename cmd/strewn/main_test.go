@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/strewn-go/strewn/internal/mpitest"
+)
+
+func TestMain(m *testing.M) {
+	// The race detector would otherwise sleep for a second as each command exits.
+	os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	testscript.Main(m, map[string]func(){"strewn": main})
+}
+
+const ranks = 3
+
+func TestCommand(t *testing.T) { runScripts(t, "command", goroutines) }
+func TestJob(t *testing.T)     { runScripts(t, "job", goroutines) }
+
+func TestJobUnderMPI(t *testing.T) {
+	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
+		t.Parallel()
+		runScripts(t, "job", starter{ranks, func(argv ...string) *exec.Cmd { return l.Command(t, ranks, argv...) }})
+	})
+}
+
+// A starter makes the command that runs argv in each process of a job.
+type starter struct {
+	processes int
+	command   func(argv ...string) *exec.Cmd
+}
+
+var goroutines = starter{1, func(argv ...string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = append(os.Environ(), "STREWN_RANKS="+strconv.Itoa(ranks))
+	return cmd
+}}
+
+// runScripts runs a folder of testdata. Its scripts have three more commands:
+//
+//	job ARGS...                  strewn succeeds on three ranks
+//	fails STATUS REGEXP ARGS...  each process exits with the status, and one line is printed
+//	bytes FILE TEXT              write a file, with Go's escapes
+//
+// The first two run inside the command in $WRAP, if there is one.
+func runScripts(t *testing.T, folder string, s starter) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/" + folder,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"job": func(ts *testscript.TestScript, _ bool, args []string) {
+				if stderr := s.run(ts, "0", args); stderr != "" {
+					ts.Fatalf("unexpected errors: %s", stderr)
+				}
+			},
+			"fails": func(ts *testscript.TestScript, _ bool, args []string) {
+				if stderr := s.run(ts, args[0], args[2:]); !regexp.MustCompile(`\Astrewn: .*` + args[1] + `.*\n\z`).MatchString(stderr) {
+					ts.Fatalf("got %q, want one line that matches %q", stderr, args[1])
+				}
+			},
+			"bytes": func(ts *testscript.TestScript, _ bool, args []string) {
+				text, err := strconv.Unquote(`"` + strings.ReplaceAll(args[1], `"`, `\"`) + `"`)
+				ts.Check(err)
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+			},
+		},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("GORACE", os.Getenv("GORACE"))
+			return nil
+		},
+		Condition: func(condition string) (bool, error) {
+			return condition == "mounts" && exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() == nil, nil
+		},
+	})
+}
+
+// run runs strewn, checks the status of each process, and returns what they wrote as errors.
+func (s starter) run(ts *testscript.TestScript, status string, args []string) string {
+	// The shell hides the status from a launcher, which would kill the other ranks and add its own report.
+	cmd := s.command(slices.Concat([]string{"sh", "-c", `strewn "$@"; echo $? >>statuses`, "sh"}, args)...)
+	if wrap := strings.Fields(ts.Getenv("WRAP")); len(wrap) > 0 {
+		cmd.Args = append(wrap, cmd.Args...)
+		cmd.Path, cmd.Err = exec.LookPath(wrap[0])
+	}
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), ts.Stdout(), &stderr
+	if err := cmd.Run(); err != nil {
+		ts.Fatalf("%v: %s", err, &stderr)
+	}
+	if got := ts.ReadFile("statuses"); got != strings.Repeat(status+"\n", s.processes) {
+		ts.Fatalf("the statuses are %v, want %s: %s", strings.Fields(got), status, &stderr)
+	}
+	ts.Check(os.Remove(ts.MkAbs("statuses")))
+	return stderr.String()
+}

@@ -1,0 +1,140 @@
+package script
+
+import (
+	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/internal/script/syntax"
+	"github.com/strewn-go/strewn/nd"
+)
+
+// An evaluator walks a program's tree on one rank. It frees no array: any may
+// have views, and the pool takes back those that are dropped.
+type evaluator struct {
+	job       *strewn.Job
+	variables map[string]value
+	at        syntax.Pos // of the operation under way, for its errors
+}
+
+// run runs a statement, and returns its value if it is an expression.
+func (e *evaluator) run(statement syntax.Node) value {
+	switch s := statement.(type) {
+	case *syntax.Assign:
+		v := e.eval(s.Value)
+		for _, target := range s.Targets {
+			e.assign(target, v)
+		}
+	case *syntax.Update:
+		e.update(s)
+	default:
+		return e.eval(s)
+	}
+	return nil
+}
+
+func (e *evaluator) assign(target syntax.Node, v value) {
+	switch t := target.(type) {
+	case *syntax.Name:
+		e.variables[t.Name] = v
+	case *syntax.Subscript:
+		operands := e.operands(t)
+		setItem(e.job, operands[0], operands[1], v)
+	case *syntax.Sequence:
+		e.at = t.Pos
+		for i, item := range unpack(v, len(t.Items)) {
+			e.assign(t.Items[i], item)
+		}
+	}
+}
+
+func (e *evaluator) update(s *syntax.Update) {
+	apply := func(x value) (result value, inPlace bool) {
+		y := e.eval(s.Value)
+		e.at = s.Pos
+		// An array of no axes stands for one of NumPy's scalars, which never change.
+		if a, ok := x.(*nd.Array); ok && a.NDim() > 0 {
+			updateArray(e.job, s.Op, a, y)
+			return a, true
+		}
+		return binary(e.job, s.Op, x, y), false
+	}
+	switch t := s.Target.(type) {
+	case *syntax.Name:
+		e.variables[t.Name], _ = apply(e.eval(t))
+	case *syntax.Subscript:
+		operands := e.operands(t)
+		x, index := operands[0], operands[1]
+		if v, inPlace := apply(getItem(x, index)); !inPlace { // otherwise the write went through a view
+			setItem(e.job, x, index, v)
+		}
+	}
+}
+
+// operands evaluates the children of n, and then moves to n's place.
+func (e *evaluator) operands(n syntax.Node) []value {
+	var values []value
+	for _, child := range syntax.Children(n) {
+		values = append(values, e.eval(child))
+	}
+	e.at = n.Start()
+	return values
+}
+
+func (e *evaluator) eval(node syntax.Node) value {
+	switch n := node.(type) {
+	case *syntax.Literal:
+		return n.Value
+	case *syntax.Name:
+		if v, ok := e.variables[n.Name]; ok {
+			return v
+		}
+		return globals[n.Name]
+	case *syntax.Sequence:
+		return newSequence(n.List, e.operands(n))
+	case *syntax.Slice:
+		return slice{e.eval(n.Lo), e.eval(n.Hi), e.eval(n.Step)}
+	case *syntax.Unary:
+		return unary(n.Op, e.operands(n)[0])
+	case *syntax.Binary:
+		return e.binary(n)
+	case *syntax.Comparison:
+		return e.compare(n)
+	case *syntax.Attribute:
+		return attributeOf(e.job, e.operands(n)[0], n.Name)
+	case *syntax.Subscript:
+		operands := e.operands(n)
+		return getItem(operands[0], operands[1])
+	case *syntax.Call:
+		operands := e.operands(n)
+		keywords := make([]string, len(n.Keywords))
+		for i, k := range n.Keywords {
+			keywords[i] = k.Name
+		}
+		return invoke(e.job, operands[0], operands[1:], keywords)
+	}
+	return nil // a part of a slice that is left out
+}
+
+func (e *evaluator) binary(n *syntax.Binary) value {
+	if n.Op != "and" && n.Op != "or" {
+		operands := e.operands(n)
+		return binary(e.job, n.Op, operands[0], operands[1])
+	}
+	x := e.eval(n.X)
+	if e.at = n.Pos; truth(x) == (n.Op == "or") {
+		return x
+	}
+	return e.eval(n.Y)
+}
+
+// compare evaluates a < b < c as a < b and b < c, but b only once.
+func (e *evaluator) compare(n *syntax.Comparison) (result value) {
+	x := e.eval(n.Operands[0])
+	for i, op := range n.Ops {
+		if i > 0 && !truth(result) {
+			break
+		}
+		y := e.eval(n.Operands[i+1])
+		e.at = n.Pos
+		result, x = binary(e.job, op, x, y), y
+	}
+	return result
+}

@@ -1,0 +1,115 @@
+package script
+
+import (
+	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/nd"
+)
+
+// library holds the functions, and the methods and attributes of arrays. A
+// function of a module is named with it, as in "linalg.norm(x)".
+var library = []entry{
+	{function, "array(object, dtype?)", func(c *call) value { return toArray(c.job, c.args[0], c.dtype(1)).Copy() }},
+	{function, "asarray(a, dtype?)", func(c *call) value { return toArray(c.job, c.args[0], c.dtype(1)) }},
+	{function, "zeros(shape, dtype?, order?)", creation(nd.Zeros)},
+	{function, "ones(shape, dtype?, order?)", creation(nd.Ones)},
+	{function, "full(shape, fill_value, dtype?, order?)", full},
+
+	{function | attribute, "shape(a)", func(c *call) value { return tupleOf(c.array(0).Shape()) }},
+	{function | attribute, "ndim(a)", func(c *call) value { return integer(c.array(0).NDim()) }},
+	{function | attribute, "size(a)", func(c *call) value { return integer(c.array(0).Size()) }},
+	{attribute, "dtype(a)", func(c *call) value { return c.array(0).DType() }},
+	{function, "len(a)", func(c *call) value { return integer(length(c.args[0])) }},
+
+	{attribute, "T(a)", ofArray((*nd.Array).T)},
+	{function | method, "transpose(a, *axes)", transpose},
+	{function | attribute, "real(val)", ofArray((*nd.Array).Real)},
+	{function | attribute, "imag(val)", ofArray((*nd.Array).Imag)},
+	{function | method, "copy(a, order?)", withOptions((*nd.Array).Copy)},
+	{function | method, "astype(a, dtype)", func(c *call) value { return c.array(0).AsType(c.dtype(1)) }},
+
+	{function, "add(x1, x2)", ofOperator("+")},
+	{function, "subtract(x1, x2)", ofOperator("-")},
+	{function, "multiply(x1, x2)", ofOperator("*")},
+	{function, "divide(x1, x2)", ofOperator("/")},
+	{function, "negative(x)", ofArray(nd.Neg)},
+	{function | method, "conj(x)", ofArray(nd.Conj)},
+	{function | method, "conjugate(x)", ofArray(nd.Conj)},
+
+	{function | method, "sum(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Sum)},
+	{function | method, "mean(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Mean)},
+	{function | method, "min(a, axis?, *, keepdims?)", withOptions(nd.Min)},
+	{function | method, "max(a, axis?, *, keepdims?)", withOptions(nd.Max)},
+
+	{function, "resplit(x, axes)", resplit},
+	{function, "redistribute(x, axis, counts)", func(c *call) value { return c.array(0).Copy(nd.SplitUnevenly(c.int(1), c.ints(2)...)) }},
+	{function, "owner(x)", ofArray(nd.Owner)},
+}
+
+// options turns an argument into the option of nd that its parameter's name stands for.
+var options = map[string]func(c *call, i int) nd.Option{
+	"axis":  func(c *call, i int) nd.Option { return nd.Axis(c.ints(i)...) },
+	"dtype": func(c *call, i int) nd.Option { return nd.As(c.dtype(i)) },
+	"keepdims": func(c *call, i int) (none nd.Option) {
+		if truth(c.args[i]) {
+			return nd.KeepDims()
+		}
+		return none
+	},
+	"order": func(c *call, i int) nd.Option {
+		if c.args[i] == "F" {
+			return nd.FortranOrder()
+		}
+		if c.args[i] != "C" {
+			refuse("%s must be 'C' or 'F'", c.what(i))
+		}
+		return nd.COrder()
+	},
+}
+
+func ofArray(f func(*nd.Array) *nd.Array) func(*call) value {
+	return func(c *call) value { return f(c.array(0)) }
+}
+
+func withOptions(f func(*nd.Array, ...nd.Option) *nd.Array) func(*call) value {
+	return func(c *call) value { return f(c.array(0), c.options()...) }
+}
+
+func creation(f func(*strewn.Job, []int, ...nd.Option) *nd.Array) func(*call) value {
+	return func(c *call) value { return f(c.job, c.ints(0), c.options()...) }
+}
+
+// ofOperator is an operator as a function, whose result is an array whatever its operands.
+func ofOperator(op string) func(*call) value {
+	return func(c *call) value {
+		x, y := c.args[0], c.args[1]
+		if level(x) == notNumber || level(y) != notNumber {
+			x = c.array(0)
+		} else {
+			y = c.array(1)
+		}
+		return binary(c.job, op, x, y)
+	}
+}
+
+func full(c *call) value {
+	return nd.Full(c.job, c.ints(0), toOperand(c.job, c.args[1], c.dtype(2)), c.options()...)
+}
+
+func transpose(c *call) value {
+	a := c.array(0)
+	if c.args[1] == nil {
+		return a.T()
+	}
+	axes := c.ints(1)
+	if len(axes) == 0 && a.NDim() > 0 {
+		refuse("transpose needs all %d axes, and was given none", a.NDim())
+	}
+	return a.Transpose(axes...)
+}
+
+func resplit(c *call) value {
+	if c.args[1] == nil {
+		return c.array(0).Resplit()
+	}
+	return c.array(0).Resplit(c.ints(1)...)
+}

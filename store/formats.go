@@ -1,0 +1,86 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/strewn-go/strewn/internal/format"
+	"github.com/strewn-go/strewn/internal/format/npy"
+)
+
+var formats = []format.Format{
+	npy.Format,
+}
+
+// detect returns the format of a file's content.
+func detect(path string) (format.Format, error) {
+	switch info, err := os.Stat(path); { // before opening it, which for a pipe would wait
+	case err != nil:
+		return format.Format{}, err
+	case info.IsDir():
+		return format.Format{}, errors.New("it is a folder: name a file")
+	case !info.Mode().IsRegular():
+		return format.Format{}, errors.New("it is a device, pipe or socket: name a regular file")
+	case info.Size() == 0:
+		return format.Format{}, errors.New("the file is empty")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return format.Format{}, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, format.HeadSize))
+	if err != nil {
+		return format.Format{}, err
+	}
+	for _, f := range formats {
+		if f.Detect(head) {
+			return f, nil
+		}
+	}
+	return format.Format{}, fmt.Errorf("the file starts with %.8q, and is not in a known format (%s)", head, extensions())
+}
+
+// choose returns the format of a path's extension.
+func choose(path string) (format.Format, error) {
+	for _, f := range formats {
+		if strings.EqualFold(filepath.Ext(path), f.Extension) {
+			return f, nil
+		}
+	}
+	return format.Format{}, fmt.Errorf("the extension chooses the format: end the name with %s", extensions())
+}
+
+func extensions() string {
+	var all []string
+	for _, f := range formats {
+		all = append(all, f.Extension)
+	}
+	return strings.Join(all, ", ")
+}
+
+// CheckName returns the error that [Save] would for a path whose extension is
+// no format's, so that a program can refuse it before it does long work.
+func CheckName(path string) error {
+	_, err := choose(path)
+	return describe("save", path, err)
+}
+
+// describe puts an error down to a call of the user's, in place of a system
+// call that may name a temporary file. It leaves nil as it is.
+func describe(verb, path string, err error) error {
+	switch e := err.(type) {
+	case nil:
+		return nil
+	case *fs.PathError:
+		err = e.Err
+	case *os.LinkError:
+		err = e.Err
+	}
+	return fmt.Errorf("cannot %s %q: %w", verb, path, err)
+}

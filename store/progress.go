@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"sync"
+
+	"github.com/strewn-go/strewn"
+)
+
+// Progress says how far one rank is through a [Load] or a [Save].
+type Progress struct {
+	Path        string
+	Saving      bool
+	Rank        int
+	Done, Total int  // in bytes: of the rank's shard, or of the array if it moves in rounds
+	Ended       bool // in success or failure
+}
+
+type progressKey struct{}
+
+// WithProgress returns a context whose jobs call report when a rank starts to
+// move elements, with Done at zero; after every 16 MiB or less; and at the end.
+// Goroutine ranks call it at the same time.
+func WithProgress(ctx context.Context, report func(Progress)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// A tally reports one rank's progress, for all its threads.
+type tally struct {
+	report func(Progress)
+	mu     sync.Mutex
+	now    Progress
+}
+
+func newTally(job *strewn.Job, path string, saving bool) *tally {
+	report, _ := job.Context().Value(progressKey{}).(func(Progress))
+	return &tally{report: report, now: Progress{Path: path, Saving: saving, Rank: job.Rank()}}
+}
+
+func (t *tally) start(total int) { t.change(func(p *Progress) { p.Total = total }) }
+func (t *tally) add(bytes int)   { t.change(func(p *Progress) { p.Done += bytes }) }
+func (t *tally) end()            { t.change(func(p *Progress) { p.Ended = true }) }
+
+func (t *tally) change(f func(*Progress)) {
+	if t.report == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f(&t.now)
+	t.report(t.now)
+}
