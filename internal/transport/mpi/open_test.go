@@ -200,8 +200,12 @@ func TestAdopt(t *testing.T) {
 			}
 			var half handle
 			purego.SyscallN(split, lib.commWorld, uintptr(rank%2), uintptr(-rank), at(&half))
-			for _, c := range []Config{{}, {SharedLimit: -1}} {
+			for round, c := range []Config{{}, {SharedLimit: -(rank % 2)}} {
 				whole, part := adopt(t, c, lib.commWorld), adopt(t, c, half)
+				// One rank without shared memory leaves its whole host without.
+				if near := whole.Near((rank + 1) % 3); near != (round == 0 && runtime.GOOS == "linux") {
+					t.Errorf("round %d: Near is %v on rank %d", round, near, rank)
+				}
 				if whole.Rank() != rank || part.Size() != 2-rank%2 || part.Rank() != (2-rank)/2 {
 					t.Errorf("rank %d is %d of %d in its half", rank, part.Rank(), part.Size())
 				}

@@ -10,10 +10,8 @@ package mpi
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/strewn-go/strewn/internal/transport"
 )
@@ -158,15 +156,4 @@ func (t *Transport) fault(err error) {
 		t.faulted = true
 		t.receiver.Fault(fmt.Errorf("%s: %w", t.lib.version, err))
 	}
-}
-
-// Abort asks the launcher to end the job.
-func (t *Transport) Abort(status int) {
-	// If another goroutine is stuck in the library, exiting must do.
-	time.AfterFunc(2*time.Second, func() { os.Exit(status) })
-	serial.Lock()
-	if inUse[t] {
-		t.lib.code(fnAbort, t.lib.commWorld, uintptr(status))
-	}
-	os.Exit(status)
 }

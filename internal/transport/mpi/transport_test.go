@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +51,7 @@ func conform(t *testing.T, l mpitest.Launcher, c Config, hosts int, sizes ...int
 				if sameHost {
 					onHost++
 				}
-				near := sameHost && peer != tr.Rank() && c.SharedLimit >= 0
+				near := sameHost && peer != tr.Rank() && c.SharedLimit >= 0 && runtime.GOOS == "linux"
 				if anyNear = anyNear || near; tr.Near(peer) != near {
 					t.Errorf("rank %d: Near(%d) is not %v", tr.Rank(), peer, near)
 				}
@@ -131,7 +132,7 @@ func (r *recorder) await(frames int) {
 	}
 }
 
-// TestBlockBeyond2GiB needs 10 GiB of memory, so it runs only with STREWN_TEST_HUGE=1.
+// TestBlockBeyond2GiB needs over 4 GiB of memory, so it runs only with STREWN_TEST_HUGE=1.
 func TestBlockBeyond2GiB(t *testing.T) {
 	if os.Getenv("STREWN_TEST_HUGE") == "" {
 		t.Skip("STREWN_TEST_HUGE is not set")
