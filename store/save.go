@@ -47,6 +47,8 @@ func Save(path string, a *nd.Array) error {
 	if err != nil {
 		return err
 	}
+	// A job that has ended does not wait for a rank that is held up by the disk.
+	defer context.AfterFunc(job.Context(), func() { os.Remove(s.temp) })()
 	if err := s.write(f, s.inFileOrder(a)); err != nil {
 		return err
 	}

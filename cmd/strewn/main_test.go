@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -27,19 +28,48 @@ func TestCommand(t *testing.T) { runScripts(t, "command", goroutines) }
 func TestJob(t *testing.T)     { runScripts(t, "job", goroutines) }
 
 func TestJobUnderMPI(t *testing.T) {
+	t.Parallel()
 	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
-		t.Parallel()
-		runScripts(t, "job", starter{ranks, func(argv ...string) *exec.Cmd { return l.Command(t, ranks, argv...) }})
+		s := starter{ranks, "libmpi.so.40", func(argv ...string) *exec.Cmd { return l.Command(t, ranks, argv...) }}
+		if l.OpenMPI() {
+			s.otherMPI = "libmpich.so.12"
+		}
+		runScripts(t, "job", s)
 	})
+}
+
+func TestInterrupt(t *testing.T) {
+	t.Parallel()
+	// The output is more than a pipe holds, so once it starts the job is running and cannot end.
+	cmd := goroutines.command("strewn", "eval", "[2 ** 1000] * 5000")
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		_, err = stdout.Read(make([]byte, 1))
+	}
+	if err == nil {
+		err = cmd.Process.Signal(os.Interrupt)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || stderr.String() != "strewn: interrupt signal received\n" {
+		t.Errorf("got %v, and %q", err, &stderr)
+	}
 }
 
 // A starter makes the command that runs argv in each process of a job.
 type starter struct {
 	processes int
+	otherMPI  string // a library that does not suit the launcher
 	command   func(argv ...string) *exec.Cmd
 }
 
-var goroutines = starter{1, func(argv ...string) *exec.Cmd {
+var goroutines = starter{1, "", func(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), "STREWN_RANKS="+strconv.Itoa(ranks))
 	return cmd
@@ -53,6 +83,7 @@ var goroutines = starter{1, func(argv ...string) *exec.Cmd {
 //
 // The first two run inside the command in $WRAP, if there is one.
 func runScripts(t *testing.T, folder string, s starter) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/" + folder,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -74,10 +105,17 @@ func runScripts(t *testing.T, folder string, s starter) {
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", os.Getenv("GORACE"))
+			env.Setenv("OTHER_MPI", s.otherMPI)
 			return nil
 		},
 		Condition: func(condition string) (bool, error) {
-			return condition == "mounts" && exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() == nil, nil
+			switch condition {
+			case "mpi":
+				return s.otherMPI != "", nil
+			case "mounts":
+				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() == nil, nil
+			}
+			return false, errors.New("unknown condition")
 		},
 	})
 }

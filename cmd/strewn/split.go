@@ -21,7 +21,7 @@ type split struct {
 // addSplit gives a command that loads files its --split flag.
 func addSplit(cmd *cobra.Command) *split {
 	s := &split{"0", []int{0}}
-	cmd.Flags().Var(s, "split", "spread each input along these axes: 0, -1, 0,1 or none")
+	cmd.Flags().Var(s, "split", "spread each input along these axes, such as -1, 0,1 or none (default 0)")
 	return s
 }
 

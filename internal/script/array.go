@@ -2,7 +2,6 @@ package script
 
 import (
 	"cmp"
-	"math"
 	"math/big"
 	"slices"
 
@@ -68,7 +67,7 @@ func toArray(job *strewn.Job, v value, t dtype.DType) *nd.Array {
 	case dtype.Unsigned:
 		return fromNumbers(job, numbers, shape, t, func(v value) uint64 { return toElement(v, t).Uint64() })
 	case dtype.Float:
-		return fromNumbers(job, numbers, shape, t, func(v value) float64 { return must(widen(toReal(v, t), floatLevel)).(float64) })
+		return fromNumbers(job, numbers, shape, t, func(v value) float64 { return toFloat(v, t.String()) })
 	}
 	return fromNumbers(job, numbers, shape, t, func(v value) complex128 { return must(widen(v, complexLevel)).(complex128) })
 }
@@ -123,22 +122,9 @@ func fromNumbers[T dtype.Element](job *strewn.Job, numbers []value, shape []int,
 	return toArray(job, nd.FromSlice(job, values, shape), t)
 }
 
-func toReal(number value, t dtype.DType) value {
-	if level(number) == complexLevel {
-		refuse("cannot convert a complex number to %v", t)
-	}
-	return number
-}
-
 // toElement returns the whole part of a number, which must fit the integer dtype t.
 func toElement(number value, t dtype.DType) *big.Int {
-	if x, ok := toReal(number, t).(float64); ok {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			refuse("cannot convert %s to %v", showNumber(x), t)
-		}
-		number, _ = big.NewFloat(x).Int(nil)
-	}
-	n := must(widen(number, intLevel)).(*big.Int)
+	n := wholePart(number, t.String())
 	fits := n.Sign() >= 0 && n.BitLen() <= 8*t.Size()
 	if t.Kind() == dtype.Signed {
 		fits = n.Sign() >= 0 && n.BitLen() < 8*t.Size() || n.Sign() < 0 && new(big.Int).Not(n).BitLen() < 8*t.Size()

@@ -19,6 +19,10 @@ var library = []entry{
 	{function | attribute, "size(a)", func(c *call) value { return integer(c.array(0).Size()) }},
 	{attribute, "dtype(a)", func(c *call) value { return c.array(0).DType() }},
 	{function, "len(a)", func(c *call) value { return integer(length(c.args[0])) }},
+	{method, "item(a)", func(c *call) value { return toNumber(c.args[0]) }},
+	{function, "int(x)", func(c *call) value { return wholePart(toNumber(c.args[0]), "int") }},
+	{function, "float(x)", func(c *call) value { return toFloat(toNumber(c.args[0]), "float") }},
+	{function, "complex(x)", func(c *call) value { return must(widen(toNumber(c.args[0]), complexLevel)) }},
 
 	{attribute, "T(a)", ofArray((*nd.Array).T)},
 	{function | method, "transpose(a, *axes)", transpose},

@@ -20,7 +20,7 @@ var globals = map[string]value{
 	"np": module(""), "numpy": module(""),
 	"linalg": module("linalg."), "fft": module("fft."), "random": module("random."),
 	"nan": math.NaN(), "inf": math.Inf(1), "pi": math.Pi, "e": math.E, "newaxis": nil,
-	"int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128, "bool_": dtype.Bool,
+	"bool_": dtype.Bool,
 }
 
 func init() {

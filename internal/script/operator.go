@@ -119,7 +119,7 @@ func equal(x, y value) bool {
 		y, ok := y.(*sequence)
 		return ok && x.list == y.list && slices.EqualFunc(x.items, y.items, equal)
 	case dtype.DType:
-		return y == x || y == x.String()
+		return asDType(y) == x
 	}
 	if level(x) != notNumber && level(y) != notNumber {
 		return must(compareNumbers("==", x, y)).(bool)

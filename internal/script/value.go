@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 
@@ -68,7 +69,7 @@ func truth(v value) bool {
 		if v.Size() != 1 {
 			refuse("the truth of an array of %d elements is ambiguous", v.Size())
 		}
-		return must(nd.Item[bool](v.AsType(dtype.Bool)))
+		return item[bool](v)
 	case *sequence:
 		return len(v.items) > 0
 	}
@@ -76,6 +77,53 @@ func truth(v value) bool {
 		return must(compareNumbers("!=", v, false)).(bool)
 	}
 	return v != nil && v != ""
+}
+
+// toNumber takes a number, or an array of one element.
+func toNumber(v value) value {
+	a, ok := v.(*nd.Array)
+	switch {
+	case level(v) != notNumber:
+		return v
+	case !ok:
+		refuse("expected a number, found %s", describe(v))
+	case a.Size() != 1:
+		refuse("expected a number, found an array of %d elements", a.Size())
+	}
+	switch a.DType().Kind() {
+	case dtype.Boolean:
+		return item[bool](a)
+	case dtype.Signed:
+		return big.NewInt(item[int64](a))
+	case dtype.Unsigned:
+		return new(big.Int).SetUint64(item[uint64](a))
+	case dtype.Float:
+		return item[float64](a)
+	}
+	return item[complex128](a)
+}
+
+func item[T dtype.Element](a *nd.Array) T { return must(nd.Item[T](a.AsType(dtype.For[T]()))) }
+
+// toFloat is Python's float(number). To names the type wanted, for a message.
+func toFloat(number value, to string) float64 {
+	if level(number) == complexLevel {
+		refuse("cannot convert a complex number to %s", to)
+	}
+	return must(widen(number, floatLevel)).(float64)
+}
+
+// wholePart is Python's int(number). To names the type wanted, for a message.
+func wholePart(number value, to string) *big.Int {
+	if level(number) <= intLevel {
+		return must(widen(number, intLevel)).(*big.Int)
+	}
+	x := toFloat(number, to)
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		refuse("cannot convert %s to %s", showNumber(x), to)
+	}
+	n, _ := big.NewFloat(x).Int(nil)
+	return n
 }
 
 // toInteger takes an int, or an integer array of no axes. What names v for a message.
@@ -87,10 +135,7 @@ func toInteger(v value, what string) *big.Int {
 		if v.NDim() > 0 || !v.DType().IsInteger() {
 			refuse("%s must be an integer, not an array of %v with %d axes", what, v.DType(), v.NDim())
 		}
-		if v.DType() == dtype.Uint64 {
-			return new(big.Int).SetUint64(must(nd.Item[uint64](v)))
-		}
-		return big.NewInt(must(nd.Item[int64](v.AsType(dtype.Int64))))
+		return toNumber(v).(*big.Int)
 	}
 	refuse("%s must be an integer, not %s", what, describe(v))
 	return nil
@@ -129,19 +174,30 @@ func toInts(v value, what string) []int {
 
 // toDType takes a dtype or its name. None gives the zero DType.
 func toDType(v value, what string) dtype.DType {
-	switch v := v.(type) {
-	case nil:
-		return 0
-	case dtype.DType:
-		return v
-	case string:
-		if t, ok := globals[v].(dtype.DType); ok {
-			return t
-		}
-		return must(dtype.Parse(v))
+	t := asDType(v)
+	if name, ok := v.(string); ok && t == 0 {
+		return must(dtype.Parse(name))
 	}
-	refuse("%s must be a dtype, such as float32, not %s", what, describe(v))
-	return 0
+	if t == 0 && v != nil {
+		refuse("%s must be a dtype, such as float32, not %s", what, describe(v))
+	}
+	return t
+}
+
+// pythonTypes holds the dtypes that Python's own conversions stand for.
+var pythonTypes = map[string]dtype.DType{"int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}
+
+// asDType returns the dtype that v stands for, or zero.
+func asDType(v value) (t dtype.DType) {
+	switch v := v.(type) {
+	case dtype.DType:
+		t = v
+	case *builtin:
+		t = pythonTypes[v.name]
+	case string:
+		t = asDType(globals[v])
+	}
+	return t
 }
 
 // length is Python's len(v).
