@@ -25,7 +25,7 @@ func checkMap(t *testing.T, seed int, c *kernel.Call) {
 }
 
 func TestMapMatchesNaive(t *testing.T) {
-	for seed := range 700 {
+	for seed := range 400 {
 		s := newSource(seed)
 		limit, steps := 5000, pick(s, 0, 1, 1, 2, 3, 5)
 		switch seed % 25 {

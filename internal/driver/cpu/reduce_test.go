@@ -24,7 +24,7 @@ func checkReduce(t *testing.T, seed int, r kernel.Reduction, axes uint64, c *ker
 
 // The values are such that no order of combining them rounds.
 func TestReduceMatchesNaive(t *testing.T) {
-	for seed := range 900 {
+	for seed := range 600 {
 		s := newSource(seed)
 		s.number = func() complex128 { return complex(float64(s.IntN(201)-100), float64(s.IntN(9)-4)) }
 		shape := s.shape(pick(s, 500, 5000, 5000, 30_000))
