@@ -1,0 +1,30 @@
+// Package jobtest runs the body of a test on the ranks of a job.
+package jobtest
+
+import (
+	"testing"
+
+	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/internal/mpitest"
+)
+
+// Run runs fn on goroutine ranks, and fails the test if the job fails.
+func Run(t testing.TB, cfg strewn.Config, fn func(*strewn.Job) error) {
+	t.Helper()
+	if err := strewn.Run(t.Context(), cfg, fn); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// RunMPI is Run for cfg.Ranks processes of each installed MPI, each in a subtest.
+func RunMPI(t *testing.T, cfg strewn.Config, fn func(*testing.T, *strewn.Job) error) {
+	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
+		l.Run(t, cfg.Ranks, func() { Run(t, cfg, func(job *strewn.Job) error { return fn(t, job) }) })
+	})
+}
+
+// RunEverywhere does both Run and RunMPI.
+func RunEverywhere(t *testing.T, cfg strewn.Config, fn func(*testing.T, *strewn.Job) error) {
+	t.Run("goroutines", func(t *testing.T) { Run(t, cfg, func(job *strewn.Job) error { return fn(t, job) }) })
+	RunMPI(t, cfg, fn)
+}
