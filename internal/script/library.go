@@ -1,7 +1,10 @@
 package script
 
 import (
+	"cmp"
+
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/nd"
 )
 
@@ -29,7 +32,7 @@ var library = []entry{
 	{function | attribute, "real(val)", ofArray((*nd.Array).Real)},
 	{function | attribute, "imag(val)", ofArray((*nd.Array).Imag)},
 	{function | method, "copy(a, order?)", withOptions((*nd.Array).Copy)},
-	{function | method, "astype(a, dtype)", func(c *call) value { return c.array(0).AsType(c.dtype(1)) }},
+	{function | method, "astype(a, dtype)", func(c *call) value { return c.array(0).AsType(cmp.Or(c.dtype(1), dtype.Float64)) }},
 
 	{function, "add(x1, x2)", ofOperator("+")},
 	{function, "subtract(x1, x2)", ofOperator("-")},
