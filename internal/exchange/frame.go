@@ -20,6 +20,9 @@ type Signature struct {
 	Name   string // of 18 bytes at most
 }
 
+// Varies is the Count of a collective whose ranks have counts of their own.
+const Varies = -1
+
 // A wireSignature is a Signature without pointers.
 type wireSignature struct {
 	count  int64
@@ -39,7 +42,9 @@ func (s Signature) wire() wireSignature {
 // describe writes the call, with its digest if that is what sets it apart from the other.
 func (w wireSignature) describe(other wireSignature) string {
 	var args []string
-	if w.dtype.Valid() {
+	if w.count == Varies {
+		args = append(args, w.dtype.String())
+	} else if w.dtype.Valid() {
 		args = append(args, fmt.Sprintf("%d x %v", w.count, w.dtype))
 	}
 	if w.op != 0 {

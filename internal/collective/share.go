@@ -1,5 +1,3 @@
-// Package collective holds the algorithms of the collective operations. Each
-// runs within one [exchange.Call], on plain bytes, and is built from that call's messages.
 package collective
 
 import (
