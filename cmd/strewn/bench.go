@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +23,8 @@ func (a *app) benchCommand() *cobra.Command {
 			return fmt.Errorf("there is no benchmark %q", args[0])
 		},
 	}
-	cmd.AddCommand(a.benchResplit())
+	cmd.AddCommand(a.benchResplit(), a.benchCollectives(), a.benchOverlap(),
+		a.benchmark("queue", "Time a step at two depths of queue, and an idle job", bench.Queue))
 	return cmd
 }
 
@@ -57,6 +60,40 @@ func (a *app) benchResplit() *cobra.Command {
 	cmd.Flags().Var(positive{&sizes.Side}, "side", "the side `N` of the large 2-D array")
 	cmd.Flags().Var(positive{&sizes.SmallSide}, "small-side", "the side `N` of the small 2-D array")
 	return cmd
+}
+
+func (a *app) benchCollectives() *cobra.Command {
+	sizes := bench.DefaultMessageSizes
+	cmd := a.benchmark("collectives", "Time messages and collectives, waiting for each",
+		func(r *bench.Run) error { return bench.Collectives(r, sizes) })
+	cmd.Flags().Var(positive{&sizes.Medium}, "medium", "the `BYTES` of the medium allreduce and alltoall")
+	cmd.Flags().Var(positive{&sizes.Message}, "message", "the `BYTES` of the large ping-pong and alltoall")
+	cmd.Flags().Var(positive{&sizes.Large}, "large", "the `BYTES` of the large allreduce")
+	cmd.PreRun = func(*cobra.Command, []string) { a.twoRanksByDefault() }
+	return cmd
+}
+
+func (a *app) benchOverlap() *cobra.Command {
+	bytes, bandwidth, latency, realLink := 8<<20, 50_000_000, time.Millisecond, false
+	cmd := a.benchmark("overlap", "Time compute and communication alone and together, on a slow link",
+		func(r *bench.Run) error { return bench.Overlap(r, bytes) })
+	cmd.Flags().Var(positive{&bytes}, "bytes", "about how many `BYTES` each rank sends")
+	cmd.Flags().Var(positive{&bandwidth}, "bandwidth", "the `BYTES` a second of the simulated link")
+	cmd.Flags().DurationVar(&latency, "latency", latency, "the latency of the simulated link")
+	cmd.Flags().BoolVar(&realLink, "real-link", false, "simulate nothing: use the network as it is")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if a.twoRanksByDefault(); !realLink {
+			a.config.Bandwidth, a.config.Latency = bandwidth, latency
+		}
+	}
+	return cmd
+}
+
+// twoRanksByDefault makes two the default number of ranks.
+func (a *app) twoRanksByDefault() {
+	if a.config.Ranks == 0 && os.Getenv("STREWN_RANKS") == "" {
+		a.config.Ranks = 2
+	}
 }
 
 // positive is a flag whose value is a whole number above zero.

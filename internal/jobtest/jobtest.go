@@ -28,3 +28,15 @@ func RunEverywhere(t *testing.T, cfg strewn.Config, fn func(*testing.T, *strewn.
 	t.Run("goroutines", func(t *testing.T) { Run(t, cfg, func(job *strewn.Job) error { return fn(t, job) }) })
 	RunMPI(t, cfg, fn)
 }
+
+// RunPair runs a test that uses gates on two ranks, near and apart, under MPI with one thread
+// each. The ranks meet on a communicator of their own, whatever is stuck on the others.
+func RunPair(t *testing.T, test func(job *strewn.Job, meet func() error) error) {
+	body := func(_ *testing.T, job *strewn.Job) error {
+		aside := job.On(job.World().Dup())
+		return test(job, func() error { return aside.Agree(nil) })
+	}
+	t.Setenv("GOMAXPROCS", "1")
+	t.Run("near", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2}, body) })
+	t.Run("apart", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2, SharedMemory: -1}, body) })
+}

@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/strewn-go/strewn/comm"
+	"github.com/strewn-go/strewn/device"
+	"github.com/strewn-go/strewn/nd"
+)
+
+// Overlap times how much of a transfer hides behind compute, with explicit
+// streams and in plain array code. Each rank sends about so many bytes in a transfer.
+func Overlap(r *Run, bytes int) error {
+	if r.Job.Size() < 2 {
+		return errOneRank
+	}
+	for _, c := range []struct {
+		name string
+		make func(*Run, int) workload
+	}{{"overlap-streams", streamWorkload}, {"overlap-arrays", arrayWorkload}} {
+		if r.wants(c.name) {
+			if err := cmp.Or(r.restartPeak(), c.make(r, bytes).run(r, c.name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A workload is a transfer, and compute that does not depend on it.
+type workload struct {
+	transfer func()
+	compute  func() // a short step of it
+	wait     func() error
+	check    func(steps int) (bool, error)
+}
+
+func streamWorkload(r *Run, bytes int) workload {
+	const buckets, n = 4, 1 << 18
+	increment := device.NewKernel("increment", func(lo, hi int, x []float32) {
+		for i := lo; i < hi; i++ {
+			x[i]++
+		}
+	})
+	work, net, bucket := r.Job.NewStream(), r.Job.NewStream(), bytes/4/buckets
+	x := device.FromSlice(work, make([]float32, n))
+	in, out := device.FromSlice(net, values(r.Job.Rank(), buckets*bucket)), device.FromSlice(net, make([]float32, buckets*bucket))
+	return workload{
+		transfer: func() {
+			for i := range buckets {
+				r.Job.World().Allreduce(net, out.Slice(i*bucket, (i+1)*bucket), in.Slice(i*bucket, (i+1)*bucket), comm.Sum)
+			}
+		},
+		compute: func() { work.Launch(increment, n, x) },
+		wait:    func() error { return cmp.Or(work.Sync(), net.Sync()) },
+		check: func(steps int) (bool, error) {
+			computed, err := holds(work, x, func(int) float32 { return float32(steps) })
+			summed, netErr := holds(net, out, func(i int) float32 { return sumOfValues(r.Job.Size(), i) })
+			return computed && summed, cmp.Or(err, netErr)
+		},
+	}
+}
+
+func arrayWorkload(r *Run, bytes int) workload {
+	ranks := r.Job.Size()
+	c := resplitCase{stored: []int{max(1, bytes/8/1024) * ranks * ranks / (ranks - 1), 1024}, through: []int{1}}
+	a, err := c.source(r)
+	x, moved := nd.Zeros(r.Job, []int{ranks << 21}), a
+	return workload{
+		transfer: func() { moved = a.Resplit(1) },
+		compute:  func() { x.AddInPlace(1) },
+		wait:     func() error { return cmp.Or(err, nd.Wait(moved, x)) },
+		check: func(steps int) (bool, error) {
+			right, err := c.check(moved)
+			least, minErr := nd.Item[float64](x.Min())
+			most, maxErr := nd.Item[float64](x.Max())
+			return right && least == float64(steps) && most == least, cmp.Or(err, minErr, maxErr)
+		},
+	}
+}
+
+func (w workload) run(r *Run, name string) error {
+	var enqueues []float64
+	total := 0
+	timed := func(transfer bool, steps int) (Result, error) {
+		enqueues = enqueues[:0]
+		return r.measure(name, 1, func() error {
+			start := time.Now()
+			if transfer {
+				w.transfer()
+			}
+			for range steps {
+				w.compute()
+			}
+			enqueues, total = append(enqueues, time.Since(start).Seconds()), total+steps
+			return w.wait()
+		})
+	}
+	const trial = 20
+	alone, err := timed(true, 0)
+	if err != nil {
+		return err
+	}
+	short, err := timed(false, trial)
+	if err != nil {
+		return err
+	}
+	steps := max(1, int(trial*alone.Seconds/short.Seconds)) // so that both parts take about as long
+	compute, err := timed(false, steps)
+	if err != nil {
+		return err
+	}
+	both, err := timed(true, steps)
+	if err != nil {
+		return err
+	}
+	enqueue, err := r.largest(median(enqueues))
+	if err != nil {
+		return err
+	}
+	hidden := (compute.Seconds + alone.Seconds - both.Seconds) / min(compute.Seconds, alone.Seconds)
+	both.Compute, both.Communication, both.Enqueue, both.Overlap = compute.Seconds, alone.Seconds, enqueue[0], &hidden
+	both.Note = fmt.Sprintf("for both; compute alone %s, communication alone %s: %.1f%% hidden; enqueueing took %.2f%%",
+		duration(compute.Seconds), duration(alone.Seconds), 100*hidden, 100*enqueue[0]/both.Seconds)
+	right, err := w.check(total)
+	return cmp.Or(err, r.report(both, right))
+}
