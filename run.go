@@ -84,7 +84,7 @@ func runGoroutines(ctx context.Context, s settings, fn func(*Job) error) error {
 	}
 	p, stop := newProcess(ctx, s, pool, -1)
 	defer stop()
-	for _, end := range local.New(s.Ranks, s.SharedMemory >= 0) {
+	for _, end := range local.New(s.Ranks, s.SharedMemory >= 0, 1 < s.Ranks && s.Ranks <= runtime.GOMAXPROCS(0)) {
 		p.addRank(end)
 	}
 	failures := make([]*Failure, s.Ranks)

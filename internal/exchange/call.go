@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type Call struct {
 	wake   chan struct{}
 
 	// Guarded by ep.mu.
+	chain   *Call  // in the endpoint's table
 	group   *Group // nil until the call starts here
 	inbox   []*note
 	tickets []*Ticket // of sends that are to be acknowledged
@@ -38,21 +40,24 @@ type Call struct {
 	members []int // the job's rank of each peer
 	rank    int
 	told    bool // the right neighbour has been sent the signature
-	pending []*Ticket
-	taken   []*note // to be reused when the lock is next held
-	landing []byte
-	tally   tally
+	// drained says that the inbox was empty when events was drainedAt, which saves looking.
+	drained   bool
+	drainedAt uint32
+	pending   []*Ticket
+	taken     []*note // to be reused when the lock is next held
+	landing   []byte
+	tally     tally
 }
 
-func (g *Group) start(step *sched.Step, k key, sig *wireSignature) *Call {
+func (g *Group) start(step *sched.Step, k key, sig *Signature) *Call {
 	e := g.ep
 	e.mu.Lock()
-	c := e.calls[k]
-	if c == nil {
-		c = e.newCall(k)
-	}
+	c := e.call(k)
+	e.unreceived -= int64(cmp.Compare(k.lane, 0))
 	c.group, c.step, c.members, c.rank = g, step, g.members, g.rank
-	c.out = header{context: k.context, number: k.number, paired: k.lane != 0, signature: *sig}
+	c.out.context, c.out.number, c.out.paired = k.context, k.number, k.lane != 0
+	c.out.signature.set(sig)
+	c.drained, c.drainedAt = len(c.inbox) == 0, c.events.Load()
 	c.told = k.lane != 0 || len(g.members) == 1
 	c.heard = c.told
 	var err error
@@ -67,12 +72,6 @@ func (g *Group) start(step *sched.Step, k key, sig *wireSignature) *Call {
 		e.failWithRecord(err)
 	}
 	return c
-}
-
-// neighbour returns the job's rank of the member at some distance around the group's ring.
-func (c *Call) neighbour(distance int) int {
-	g := c.group
-	return g.members[(g.rank+len(g.members)+distance)%len(g.members)]
 }
 
 // inspect checks a message against a call that has started. It is called with ep.mu held.
@@ -90,7 +89,7 @@ func (c *Call) inspect(n *note) error {
 		}
 		return fmt.Errorf("mismatched collective #%d: rank %d called %s, but rank %d called %s", c.key.number, a, mine.describe(*theirs), b, theirs.describe(*mine))
 	}
-	c.heard = c.heard || n.from == c.neighbour(-1)
+	c.heard = c.heard || n.from == c.group.left
 	return nil
 }
 
@@ -145,23 +144,27 @@ func (c *Call) Scratch(n int) []byte {
 // the signature, then so do two neighbours.
 func (c *Call) Finish() error {
 	c.Flush()
-	e := c.ep
 	c.tell()
-	c.await(c.neighbour(-1), func() bool { return c.heard })
+	e := c.ep
+	e.mu.Lock()
+	if !c.heard {
+		e.mu.Unlock()
+		c.await(c.group.left, func() bool { return c.heard })
+		e.mu.Lock()
+	}
+	defer e.mu.Unlock()
 	if err := c.Err(); err != nil {
 		return err // the call stays, since peers may yet send to it
 	}
-	c.tally.report(c.step.Notes())
-
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.calls, c.key)
+	c.tally.report(&e.traffic, c.step.Notes())
+	e.calls.remove(c)
 	if e.cfg.Timeout > 0 {
 		e.finished.add(c.key)
 	}
-	c.taken = append(c.taken, c.inbox...) // at most the neighbour's check
+	if len(c.inbox) > 0 {
+		c.taken = append(c.taken, c.inbox[0]) // the neighbour's check
+	}
 	c.recycleNotes()
-	clear(c.tickets)
 	c.inbox, c.tickets = c.inbox[:0], c.tickets[:0]
 	c.group, c.step, c.members, c.landing, c.arrived, c.tally = nil, nil, nil, nil, nil, tally{}
 	push(&e.spareCall, c)
@@ -171,7 +174,7 @@ func (c *Call) Finish() error {
 // tell sends the right neighbour the signature, unless a message has carried it there.
 func (c *Call) tell() {
 	if !c.told {
-		c.post(c.neighbour(+1), formCheck, 0, 0, nil, nil)
+		c.post(c.group.right, formCheck, 0, 0, nil, nil)
 	}
 }
 
@@ -182,7 +185,7 @@ func (c *Call) post(to int, f form, length int, address uint64, t *Ticket, body 
 	if t != nil {
 		h.ticket = t.number
 	}
-	c.told = c.told || to == c.neighbour(+1)
+	c.told = c.told || to == c.group.right
 	c.ep.post(to, h, body, length)
 }
 

@@ -56,22 +56,22 @@ type Endpoint struct {
 	cfg        Config
 	net        transport.Transport
 	poller     transport.Poller // nil if frames arrive by themselves
+	pusher     transport.Pusher // nil unless the poller is one
 	link       *slowLink        // nil unless simulated
 	rank, size int
 
-	messages, bytes, direct atomic.Int64
-	unreceived              atomic.Int64 // sends started here, less receives
-
-	mu        sync.Mutex
-	calls     map[key]*Call // running, or sent to before they started
-	spareCall []*Call
-	spareNote []*note
-	peers     map[int]*peer
-	leaving   bool // this rank has no more work
-	finished  recentKeys
+	mu         sync.Mutex
+	calls      callTable // running, or sent to before they started
+	traffic    Traffic
+	unreceived int64 // sends started here, less receives
+	spareCall  []*Call
+	spareNote  []*note
+	peers      map[int]*peer
+	leaving    bool // this rank has no more work
+	finished   recentKeys
 
 	roomy  atomic.Bool
-	parked atomic.Int32 // calls that sleep until something arrives
+	parked atomic.Int32 // calls that sleep until the service goroutine polls something in
 	chores []func()     // for the service goroutine; guarded by mu
 	nudge  chan struct{}
 	stop   chan struct{}
@@ -82,7 +82,6 @@ type Endpoint struct {
 type peer struct {
 	tags     map[uint32]bool // of bulk sends not yet acknowledged
 	nextTag  uint32
-	unacked  int  // bytes of small sends since one asked to be acknowledged
 	watched  bool // it has been asked to say when it leaves
 	watching bool // it has asked this rank for the same
 	left     bool
@@ -92,10 +91,11 @@ type peer struct {
 func NewEndpoint(cfg Config) *Endpoint {
 	e := &Endpoint{
 		cfg: cfg, net: cfg.Transport, rank: cfg.Transport.Rank(), size: cfg.Transport.Size(),
-		calls: make(map[key]*Call), peers: make(map[int]*peer),
+		peers: make(map[int]*peer),
 		nudge: make(chan struct{}, 1), stop: make(chan struct{}),
 	}
 	e.poller, _ = e.net.(transport.Poller)
+	e.pusher, _ = e.net.(transport.Pusher)
 	if cfg.Link != (Link{}) {
 		e.link = newSlowLink(cfg.Link, e.net)
 	}
@@ -108,13 +108,19 @@ func NewEndpoint(cfg Config) *Endpoint {
 // which spins does not keep the peer that it waits for from running.
 func (e *Endpoint) AllowSpinning() { e.roomy.Store(true) }
 
-// Traffic returns what the rank has sent so far.
+// Traffic returns what the rank has sent in the calls that have finished.
 func (e *Endpoint) Traffic() Traffic {
-	return Traffic{e.messages.Load(), e.bytes.Load(), e.direct.Load()}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.traffic
 }
 
 // Unreceived returns the rank's sends less its receives. Over a job that lost no message they add up to zero.
-func (e *Endpoint) Unreceived() int64 { return e.unreceived.Load() }
+func (e *Endpoint) Unreceived() int64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.unreceived
+}
 
 // Close stops the endpoint's goroutines. The job's context must have ended.
 func (e *Endpoint) Close() {
@@ -158,18 +164,13 @@ type receiver struct{ *Endpoint }
 func (e receiver) Fault(err error) { e.cfg.Abort(err) }
 
 func (e receiver) Deliver(from int, head, body []byte) {
-	var h header
-	rest := head[copy(h.bytes(), head):]
+	h, rest := readHeader(head)
 	if h.form >= formAbort {
 		e.control(from, h, append(append([]byte(nil), rest...), body...))
 		return
 	}
-	k := h.keyAt(from)
 	e.mu.Lock()
-	c := e.calls[k]
-	if c == nil {
-		c = e.newCall(k)
-	}
+	c := e.call(h.keyAt(from))
 	var err error
 	if h.form == formAck {
 		c.acknowledge(h.ticket)
@@ -194,11 +195,14 @@ func (e receiver) Deliver(from int, head, body []byte) {
 // spares bounds the calls and notes that are kept for reuse.
 const spares = 32
 
-// newCall and newNote are called with e.mu held.
-func (e *Endpoint) newCall(k key) *Call {
-	c := pop(&e.spareCall)
-	c.ep, c.key = e, k
-	e.calls[k] = c
+// call returns the call with a key, which it makes if there is none. Like newNote, it is called with e.mu held.
+func (e *Endpoint) call(k key) *Call {
+	c := e.calls.find(k)
+	if c == nil {
+		c = pop(&e.spareCall)
+		c.ep, c.key = e, k
+		e.calls.add(c)
+	}
 	return c
 }
 

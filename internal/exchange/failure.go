@@ -29,14 +29,14 @@ func (e *Endpoint) control(from int, h header, body []byte) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	k := key{context: h.context, number: h.number}
-	switch c := e.calls[k]; h.form {
+	switch c := e.calls.find(k); h.form {
 	case formWatch:
 		if e.peer(from).watching = true; e.leaving {
 			e.later(from, header{form: formLeft})
 		}
 	case formLeft:
 		e.peer(from).left = true
-		for _, c := range e.calls {
+		for c := range e.calls.all() {
 			c.signal()
 		}
 	case formQuery:

@@ -33,10 +33,9 @@ type wireSignature struct {
 	name   [18]byte
 }
 
-func (s Signature) wire() wireSignature {
-	w := wireSignature{count: s.Count, digest: s.Digest, root: s.Root, dtype: s.DType, op: s.Op}
+func (w *wireSignature) set(s *Signature) {
+	*w = wireSignature{count: s.Count, digest: s.Digest, root: s.Root, dtype: s.DType, op: s.Op}
 	copy(w.name[:], s.Name)
-	return w
 }
 
 // describe writes the call, with its digest if that is what sets it apart from the other.
@@ -96,6 +95,13 @@ type header struct {
 // bytes is sound because a header holds no pointers.
 func (h *header) bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(h)), unsafe.Sizeof(*h))
+}
+
+// readHeader returns the header at the start of a frame, and the bytes after it.
+func readHeader(frame []byte) (h header, rest []byte) {
+	const size = unsafe.Sizeof(h)
+	*(*[size]byte)(unsafe.Pointer(&h)) = [size]byte(frame) // sound for the same reason
+	return h, frame[size:]
 }
 
 // A key identifies a call on one rank.

@@ -17,10 +17,12 @@ type Group struct {
 	members []int // the job's rank of each member
 	rank    int
 	near    bool
+	// The job's ranks of this one's neighbours, around the ring of members.
+	left, right int
 
 	busy         atomic.Bool
 	collectives  uint64
-	sends, recvs map[int]*uint64
+	sends, recvs []uint64 // by peer, as far as needed
 	lastNative   chan struct{}
 }
 
@@ -43,6 +45,7 @@ func (e *Endpoint) NewGroup(purpose uint64) *Group {
 
 func (e *Endpoint) newGroup(context uint64, members []int, rank int) *Group {
 	g := &Group{ep: e, context: context, members: members, rank: rank, near: e.link == nil}
+	g.left, g.right = members[(rank+len(members)-1)%len(members)], members[(rank+1)%len(members)]
 	for _, member := range members {
 		g.near = g.near && (member == e.rank || e.net.Near(member))
 	}
@@ -102,13 +105,14 @@ func (g *Group) Leave() { g.busy.Store(false) }
 // transfers, and for its signature to be checked against a neighbour's.
 func (g *Group) Collective(sig Signature, buffers []*memory.Buffer, run func(*Call)) sched.Work {
 	g.collectives++
-	k, wire := key{context: g.context, number: g.collectives}, sig.wire()
+	number := g.collectives
 	return sched.Work{
-		Label:   sched.Label{Name: sig.Name, Number: k.number, DType: sig.DType, Bytes: int(sig.Count) * sig.DType.Size()},
+		Label:   sched.Label{Name: sig.Name, Number: number, DType: sig.DType, Bytes: int(sig.Count) * sig.DType.Size()},
 		Kind:    sched.Message,
 		Buffers: buffers,
 		Run: func(step *sched.Step) error {
-			c := g.start(step, k, &wire)
+			sig := sig // so that the closure holds the original by value
+			c := g.start(step, key{context: g.context, number: number}, &sig)
 			run(c)
 			return c.Finish()
 		},
@@ -118,46 +122,45 @@ func (g *Group) Collective(sig Signature, buffers []*memory.Buffer, run func(*Ca
 // A Slot is the place of one send or receive in the sequence of its pair of
 // ranks: a rank's n-th send to a peer meets that peer's n-th receive from it.
 type Slot struct {
-	group     *Group
-	key       key
-	peer      int
-	signature wireSignature
+	group  *Group
+	number uint64
+	count  int
+	peer   int32
+	dtype  dtype.DType
+	sends  bool
 }
 
 // SendSlot takes the next number for a send of count elements. The caller must queue a step that Opens it.
 func (g *Group) SendSlot(to int, t dtype.DType, count int) Slot {
-	return g.slot(&g.sends, "send", to, -1, t, count)
+	return Slot{g, nextNumber(&g.sends, to), count, int32(to), t, true}
 }
 
 // RecvSlot is SendSlot for a receive with room for count elements.
 func (g *Group) RecvSlot(from int, t dtype.DType, count int) Slot {
-	return g.slot(&g.recvs, "receive", from, +1, t, count)
+	return Slot{g, nextNumber(&g.recvs, from), count, int32(from), t, false}
 }
 
-func (g *Group) slot(numbers *map[int]*uint64, name string, peer int, sign int64, t dtype.DType, count int) Slot {
-	number := (*numbers)[peer]
-	if number == nil {
-		if *numbers == nil {
-			*numbers = make(map[int]*uint64)
-		}
-		number = new(uint64)
-		(*numbers)[peer] = number
+func nextNumber(numbers *[]uint64, peer int) uint64 {
+	if missing := peer + 1 - len(*numbers); missing > 0 {
+		*numbers = append(*numbers, make([]uint64, missing)...)
 	}
-	*number++
-	k := key{g.context, *number, sign * int64(g.members[peer]+1)}
-	return Slot{g, k, peer, Signature{Name: name, DType: t, Count: int64(count)}.wire()}
+	(*numbers)[peer]++
+	return (*numbers)[peer]
 }
 
 // Label returns a label for the step that uses the slot.
 func (s *Slot) Label(name string) sched.Label {
-	t := s.signature.dtype
-	return sched.Label{Name: name, Number: s.key.number, Peer: int32(s.peer + 1), DType: t, Bytes: int(s.signature.count) * t.Size()}
+	return sched.Label{Name: name, Number: s.number, Peer: s.peer + 1, DType: s.dtype, Bytes: s.count * s.dtype.Size()}
 }
 
 // Open starts the slot's call within a running Message step. The call sends
 // or receives one message, and must then be finished. A message of another
 // dtype than the slot's, or with too many elements, ends the job.
 func (s *Slot) Open(step *sched.Step) *Call {
-	s.group.ep.unreceived.Add(-s.key.lane / max(s.key.lane, -s.key.lane))
-	return s.group.start(step, s.key, &s.signature)
+	g := s.group
+	k, sig := key{g.context, s.number, int64(g.members[s.peer] + 1)}, Signature{Name: "receive", DType: s.dtype, Count: int64(s.count)}
+	if s.sends {
+		k.lane, sig.Name = -k.lane, "send"
+	}
+	return g.start(step, k, &sig)
 }

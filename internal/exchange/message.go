@@ -11,12 +11,10 @@ import (
 const (
 	// offerBytes is the size from which reading a message in place beats copying it twice.
 	offerBytes = 2 << 10
-	// EagerBytes is the most that a frame carries. Such a send does not wait for its receive.
+	// EagerBytes is the most that a frame carries. Such a send seldom waits for its receive.
 	EagerBytes = 8 << 10
-	// creditBytes is how far a rank's small sends may run ahead of one peer's receives.
-	creditBytes = 1 << 20
-	// frameBytes is what a waiting frame costs beyond its body.
-	frameBytes = 256
+	// creditMessages is how far a rank's small sends may run ahead of one peer's receives.
+	creditMessages = 1024
 	// AnyLength accepts a message of whatever length.
 	AnyLength = -1
 )
@@ -59,7 +57,7 @@ func (c *Call) Send(to int, data []byte) *Ticket {
 		t = c.newTicket(to, false)
 		c.post(to, formOffer, len(data), address, t, nil)
 	case len(data) <= min(EagerBytes, e.cfg.MaxMessage):
-		if c.key.lane != 0 && e.spendCredit(to, len(data)) { // a collective cannot run far ahead
+		if c.key.lane != 0 && c.key.number%creditMessages == 0 { // a collective cannot run far ahead
 			t = c.newTicket(to, false)
 		}
 		c.post(to, formEager, len(data), 0, t, data)
@@ -70,18 +68,6 @@ func (c *Call) Send(to int, data []byte) *Ticket {
 		}
 	}
 	return t
-}
-
-// spendCredit reports whether a small send must wait to be acknowledged.
-func (e *Endpoint) spendCredit(to, n int) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	p := e.peer(to)
-	if p.unacked += n + frameBytes; p.unacked < creditBytes {
-		return false
-	}
-	p.unacked = 0
-	return true
 }
 
 // newTicket registers a send that is to be acknowledged. A bulk one also gets a
@@ -149,16 +135,13 @@ type Incoming struct {
 // memory that the call lends until its next such Accept.
 func (c *Call) Accept(from, n int, landing []byte) Incoming {
 	e, from := c.ep, c.members[from]
+	if c.drained && c.told {
+		c.spin(c.drainedAt)
+	}
 	var m *note
 	c.await(from, func() bool {
-		c.recycleNotes()
-		i := slices.IndexFunc(c.inbox, func(m *note) bool { return m.from == from && m.form != formCheck })
-		if i < 0 || c.refused {
-			return false
-		}
-		m = c.inbox[i]
-		c.inbox = slices.Delete(c.inbox, i, i+1)
-		return true
+		m = c.take(from)
+		return m != nil
 	})
 	if m == nil {
 		return Incoming{}
@@ -191,6 +174,19 @@ func (c *Call) Accept(from, n int, landing []byte) Incoming {
 		in.Release() // the tag is safe now
 	}
 	return in
+}
+
+// take removes the first message from a rank of the job from the inbox. It is called with ep.mu held.
+func (c *Call) take(from int) (m *note) {
+	c.recycleNotes()
+	for i, n := range c.inbox {
+		if n.from == from && n.form != formCheck && !c.refused {
+			m, c.inbox = n, append(c.inbox[:i], c.inbox[i+1:]...)
+			break
+		}
+	}
+	c.drained, c.drainedAt = len(c.inbox) == 0, c.events.Load()
+	return m
 }
 
 // Lands reports whether the message is moving to its landing place, rather than being read where it lies.

@@ -5,17 +5,20 @@ import "github.com/strewn-go/strewn/internal/trace"
 // count notes bytes that go to a rank of the job.
 func (c *Call) count(to, n int, direct bool) {
 	c.tallyBytes(&c.tally.sent, to, n)
-	if e := c.ep; to != e.rank {
-		e.messages.Add(1)
-		e.bytes.Add(int64(n))
+	if t := &c.tally; to != c.ep.rank {
+		t.Messages++
+		t.Bytes += int64(n)
 		if direct {
-			e.direct.Add(int64(n))
+			t.Direct += int64(n)
 		}
 	}
 }
 
-// A tally holds the bytes that a call exchanged with each rank of the job, when tracing.
-type tally struct{ sent, received map[int]int }
+// A tally is what a call has sent and, when tracing, the bytes that it exchanged with each rank of the job.
+type tally struct {
+	Traffic
+	sent, received map[int]int
+}
 
 func (c *Call) tallyBytes(bytes *map[int]int, rank, n int) {
 	if c.step.Notes() == nil {
@@ -27,7 +30,10 @@ func (c *Call) tallyBytes(bytes *map[int]int, rank, n int) {
 	(*bytes)[rank] += n
 }
 
-func (t *tally) report(notes trace.Args) {
+func (t *tally) report(total *Traffic, notes trace.Args) {
+	total.Messages += t.Messages
+	total.Bytes += t.Bytes
+	total.Direct += t.Direct
 	if t.sent != nil {
 		notes["bytes to rank"] = t.sent
 	}

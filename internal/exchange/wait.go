@@ -88,7 +88,7 @@ func (e *Endpoint) yield() {
 	}
 }
 
-// sleep waits for news without using a core. Meanwhile the service goroutine polls.
+// sleep waits for news without using a core. Meanwhile the senders deliver, or the service goroutine polls.
 func (c *Call) sleep(seen uint32, peer int, since time.Time) {
 	e := c.ep
 	if c.wake == nil {
@@ -96,10 +96,14 @@ func (c *Call) sleep(seen uint32, peer int, since time.Time) {
 	}
 	c.parked.Store(true)
 	defer c.parked.Store(false)
-	if e.parked.Add(1) == 1 && e.poller != nil {
+	if e.pusher != nil {
+		e.pusher.Push(true)
+		defer e.pusher.Push(false)
+	} else if e.poller != nil {
+		e.parked.Add(1)
+		defer e.parked.Add(-1)
 		e.rouse()
 	}
-	defer e.parked.Add(-1)
 
 	var timeout <-chan time.Time
 	if e.cfg.Timeout > 0 && c.key.context != Closing {

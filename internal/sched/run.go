@@ -33,10 +33,7 @@ func (s *Scheduler) queueOf(t *Step) *queue {
 func (s *Scheduler) makeReady(t *Step) {
 	t.ready, t.blocker = true, nil
 	s.queueOf(t).push(t)
-	s.active.Add(1)
-	if t.work.Kind == Message {
-		s.messages.Add(1)
-	}
+	s.active.Add(t.work.Kind.weight())
 }
 
 // runnable returns a step that may start now, if there is one.
@@ -181,10 +178,7 @@ func (s *Scheduler) finish(t *Step, row trace.Row, err error) {
 	s.record.end(t)
 	s.rows.give(row, t.stream)
 	s.count(w.Kind, -1)
-	s.active.Add(-1)
-	if w.Kind == Message {
-		s.messages.Add(-1)
-	}
+	s.active.Add(-w.Kind.weight())
 	if s.load.remove(w) || s.closed {
 		s.changed.Broadcast()
 	}

@@ -26,6 +26,16 @@ import (
 // spareRunners is how many idle runners are kept, since their stacks have grown.
 const spareRunners = 4
 
+// messageWeight lets one word count messages in its upper half, and all steps in its lower.
+const messageWeight = 1 << 32
+
+func (k Kind) weight() int64 {
+	if k == Message {
+		return messageWeight + 1
+	}
+	return 1
+}
+
 // Config is what a Scheduler needs from its job.
 type Config struct {
 	// Context ends with the job. From then on no step starts, and every wait returns its cause.
@@ -40,8 +50,8 @@ type Config struct {
 type Scheduler struct {
 	cfg Config
 
-	// Steps that are ready or running. They change under mu, and are read without it.
-	active, messages atomic.Int32
+	// active is the weight of the steps that are ready or running. It changes under mu, and is read without it.
+	active atomic.Int64
 
 	mu        sync.Mutex
 	admitted  uint64
@@ -85,13 +95,13 @@ func (s *Scheduler) Err() error {
 // Yield lets this rank's messages move. Kernels call it between blocks, for
 // under MPI there is often one thread for both.
 func (s *Scheduler) Yield() {
-	if s.messages.Load() > 0 {
+	if s.active.Load() >= messageWeight {
 		runtime.Gosched()
 	}
 }
 
 // Contended reports whether a running step has others beside it that could use its core.
-func (s *Scheduler) Contended() bool { return s.active.Load() > 1 }
+func (s *Scheduler) Contended() bool { return s.active.Load()%messageWeight > 1 }
 
 // Drain waits for all queued work. It returns the first error that no wait has returned.
 func (s *Scheduler) Drain() error {

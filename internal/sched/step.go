@@ -147,22 +147,32 @@ func (t *Step) channel() <-chan struct{} {
 
 // Wait waits for the step, and returns its error, or the job's if that ends first.
 func (t *Step) Wait() error {
+	if t.Ended() {
+		return t.result()
+	}
+	t.sched.mu.Lock()
+	return t.await()
+}
+
+// await is Wait with the scheduler locked, which it unlocks.
+func (t *Step) await() error {
+	s := t.sched
+	if s.cfg.Trace != nil {
+		defer s.cfg.Trace.Span(trace.Host, "wait", "wait", time.Now(), nil)
+	}
+	s.help(t)
+	done := t.channel()
+	s.mu.Unlock()
 	if !t.Ended() {
-		s := t.sched
-		if s.cfg.Trace != nil {
-			defer s.cfg.Trace.Span(trace.Host, "wait", "wait", time.Now(), nil)
-		}
-		s.mu.Lock()
-		s.help(t)
-		done := t.channel()
-		s.mu.Unlock()
-		if !t.Ended() {
-			<-done
-		}
-		if !t.Ended() {
+		if <-done; !t.Ended() {
 			return s.Err()
 		}
 	}
+	return t.result()
+}
+
+// result reads the error of a step that has ended.
+func (t *Step) result() error {
 	if t == nil || t.failure == nil {
 		return nil
 	}

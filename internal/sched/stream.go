@@ -99,8 +99,13 @@ func (q *Stream) Tail() *Step {
 
 // Sync waits for the stream's work and returns its error, after which the stream runs work again.
 func (q *Stream) Sync() error {
-	tail := q.Tail()
-	err := tail.Wait()
+	q.sched.mu.Lock()
+	tail := q.tail
+	if tail == nil {
+		q.sched.mu.Unlock()
+		return q.sched.Err()
+	}
+	err := tail.await()
 	if err == nil {
 		return q.sched.Err()
 	}

@@ -75,6 +75,14 @@ type Poller interface {
 	Poll() (moved, busy bool)
 }
 
+// A Pusher is a Poller whose senders can deliver their frames themselves. That
+// is slower than polling for them, but lets the receiver sleep.
+type Pusher interface {
+	Poller
+	// Push asks for that, or withdraws one such request. On return, all earlier frames have been delivered.
+	Push(on bool)
+}
+
 // An Aborter is a transport that can end the processes of ranks that do not answer.
 type Aborter interface {
 	// Abort ends every process of the job, this one too, with the given exit status.

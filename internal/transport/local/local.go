@@ -8,10 +8,10 @@ import (
 	"github.com/strewn-go/strewn/internal/transport"
 )
 
-// A Transport is one rank's end. Frames are delivered within Post, so it needs no polling.
-type Transport struct {
+// An end is one rank's transport. Frames are delivered within Post, so it needs no polling.
+type end struct {
 	rank     int
-	all      []*Transport
+	all      []*end
 	direct   bool
 	receiver transport.Receiver
 
@@ -29,34 +29,40 @@ type half struct {
 
 // New returns the ends of n ranks. Unless direct is set they behave as if on
 // different hosts, and see nothing of each other's memory.
-func New(n int, direct bool) []*Transport {
-	all := make([]*Transport, n)
+//
+// If each rank has a core of its own, polling is fastest, and the ends are [transport.Pusher]s.
+func New(n int, direct, poll bool) []transport.Transport {
+	all, ends := make([]*end, n), make([]transport.Transport, n)
 	for rank := range all {
-		all[rank] = &Transport{rank: rank, all: all, direct: direct, waiting: make(map[channel][]half)}
+		all[rank] = &end{rank: rank, all: all, direct: direct, waiting: make(map[channel][]half)}
+		ends[rank] = all[rank]
 	}
-	return all
+	if poll {
+		return newPolled(all)
+	}
+	return ends
 }
 
-func (t *Transport) Rank() int                   { return t.rank }
-func (t *Transport) Size() int                   { return len(t.all) }
-func (t *Transport) Attach(r transport.Receiver) { t.receiver = r }
-func (t *Transport) Near(int) bool               { return t.direct }
-func (t *Transport) Close() error                { return nil }
+func (t *end) Rank() int                   { return t.rank }
+func (t *end) Size() int                   { return len(t.all) }
+func (t *end) Attach(r transport.Receiver) { t.receiver = r }
+func (t *end) Near(int) bool               { return t.direct }
+func (t *end) Close() error                { return nil }
 
-func (t *Transport) Post(to int, head, body []byte) {
+func (t *end) Post(to int, head, body []byte) {
 	t.all[to].receiver.Deliver(t.rank, head, body)
 }
 
-func (t *Transport) Send(to, tag int, data []byte, done transport.Completion) {
+func (t *end) Send(to, tag int, data []byte, done transport.Completion) {
 	t.all[to].match(channel{t.rank, tag}, half{data, done, true})
 }
 
-func (t *Transport) Recv(from, tag int, data []byte, done transport.Completion) {
+func (t *end) Recv(from, tag int, data []byte, done transport.Completion) {
 	t.match(channel{from, tag}, half{data, done, false})
 }
 
 // match leaves one end of a transfer to wait, or copies it if the other end is there.
-func (t *Transport) match(c channel, h half) {
+func (t *end) match(c channel, h half) {
 	t.mu.Lock()
 	queue := t.waiting[c]
 	if len(queue) == 0 || queue[0].sending == h.sending {
@@ -78,14 +84,14 @@ func (t *Transport) match(c channel, h half) {
 }
 
 // Expose returns the address of mem as it is.
-func (t *Transport) Expose(mem []byte) (uint64, bool) {
+func (t *end) Expose(mem []byte) (uint64, bool) {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(mem)))), t.direct
 }
 
 // Resolve turns an address back into memory. That is sound because the owner
 // keeps the memory alive, and it cannot move: having passed through an
 // interface it is not on a stack, and Go's heap stays in place.
-func (t *Transport) Resolve(_ int, addr uint64, n int) []byte {
+func (t *end) Resolve(_ int, addr uint64, n int) []byte {
 	p := uintptr(addr)
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&p)), n)
 }

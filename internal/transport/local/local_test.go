@@ -9,14 +9,10 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	for _, direct := range []bool{true, false} {
-		t.Run(fmt.Sprint("direct=", direct), func(t *testing.T) {
+	for _, c := range []struct{ direct, poll bool }{{true, true}, {true, false}, {false, true}} {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			transporttest.Run(t, func(_ *testing.T, n int, body func(...transport.Transport)) {
-				var ranks []transport.Transport
-				for _, end := range New(n, direct) {
-					ranks = append(ranks, end)
-				}
-				body(ranks...)
+				body(New(n, c.direct, c.poll)...)
 			})
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/transport/inbox"
 )
 
 // A host is this rank's link to the others of its host. Either all of them are near or none is.
@@ -19,14 +20,14 @@ type host struct {
 	neighbours []*neighbour // by rank; nil for one that is not near
 	members    []int        // the near ranks and this one, in order; empty if none is near
 	self       int          // this rank's index in members
-	inbox      *ring
+	inbox      *inbox.Ring
 	segment    *memory.Segment
 	backlogged atomic.Int32 // neighbours with a backlog
 }
 
 // A neighbour is a near rank.
 type neighbour struct {
-	inbox   *ring
+	inbox   *inbox.Ring
 	segment *memory.Segment
 
 	backlogged atomic.Bool
@@ -59,20 +60,20 @@ func (t *Transport) meetHost(sharedLimit int) error {
 
 	// A segment that cannot be had is no error: MPI carries everything then.
 	var opened []*memory.Segment
-	ok := len(members) > 1 && len(members) <= 1<<writerBits && sharedLimit >= 0
+	ok := len(members) > 1 && len(members) <= inbox.MaxWriters && sharedLimit >= 0
 	keep := func(s *memory.Segment, err error) *memory.Segment {
 		if ok = ok && err == nil; err == nil {
 			opened = append(opened, s)
 		}
 		return s
 	}
-	var inbox, segment *memory.Segment
+	var frames, segment *memory.Segment
 	var mine offer
 	if ok {
-		inbox, segment = keep(memory.NewSegment(ringSize)), keep(memory.NewSegment(sharedLimit))
+		frames, segment = keep(memory.NewSegment(inbox.Size)), keep(memory.NewSegment(sharedLimit))
 	}
-	if ok = ok && inbox.Allocate(ringSize) == nil; ok {
-		mine = offer{inbox.Handle(), segment.Handle()}
+	if ok = ok && frames.Allocate(inbox.Size) == nil; ok {
+		mine = offer{frames.Handle(), segment.Handle()}
 	}
 	offers, err := exchange(t, fnIallgather, []offer{mine})
 	if err != nil {
@@ -83,9 +84,9 @@ func (t *Transport) meetHost(sharedLimit int) error {
 		if ok = ok && offers[rank] != (offer{}); !ok || rank == t.rank {
 			continue
 		}
-		inbox, segment := keep(memory.OpenSegment(offers[rank].inbox)), keep(memory.OpenSegment(offers[rank].segment))
+		frames, segment := keep(memory.OpenSegment(offers[rank].inbox)), keep(memory.OpenSegment(offers[rank].segment))
 		if ok {
-			neighbours[rank] = &neighbour{inbox: newRing(inbox), segment: segment}
+			neighbours[rank] = &neighbour{inbox: inbox.New(frames.Bytes(), frames), segment: segment}
 		}
 	}
 	able, err := exchange(t, fnIallgather, []bool{ok})
@@ -103,12 +104,12 @@ func (t *Transport) meetHost(sharedLimit int) error {
 		return nil
 	}
 	h.members, h.self = members, slices.Index(members, t.rank)
-	h.inbox, h.segment = newRing(inbox), segment
+	h.inbox, h.segment = inbox.New(frames.Bytes(), frames), segment
 	return nil
 }
 
 func (h *host) post(n *neighbour, head, body []byte) {
-	if !n.backlogged.Load() && n.inbox.put(h.self, head, body) {
+	if !n.backlogged.Load() && n.inbox.Put(h.self, head, body) {
 		return
 	}
 	n.mu.Lock()
@@ -121,7 +122,7 @@ func (h *host) post(n *neighbour, head, body []byte) {
 }
 
 func (h *host) flushLocked(n *neighbour) (moved bool) {
-	for len(n.backlog) > 0 && n.inbox.put(h.self, n.backlog[0], nil) {
+	for len(n.backlog) > 0 && n.inbox.Put(h.self, n.backlog[0], nil) {
 		shift(&n.backlog)
 		moved = true
 	}
@@ -133,13 +134,13 @@ func (h *host) flushLocked(n *neighbour) (moved bool) {
 }
 
 func (h *host) hasWork() bool {
-	return h.inbox != nil && (h.inbox.ready() || h.backlogged.Load() > 0)
+	return h.inbox != nil && (h.inbox.Ready() || h.backlogged.Load() > 0)
 }
 
 // poll empties the inbox and the backlogs, as far as it can. Only one goroutine at a time calls it.
 func (h *host) poll(deliver func(from int, frame []byte)) (moved bool) {
-	for range numCells { // bounded, or busy writers could keep the caller for ever
-		if !h.inbox.take(func(writer int, frame []byte) { deliver(h.members[writer], frame) }) {
+	for range inbox.Cells { // bounded, or busy writers could keep the caller for ever
+		if !h.inbox.Take(func(writer int, frame []byte) { deliver(h.members[writer], frame) }) {
 			break
 		}
 		moved = true
@@ -161,13 +162,13 @@ func (h *host) poll(deliver func(from int, frame []byte)) (moved bool) {
 // not call MPI, yet its library may still owe a peer the last word of a transfer.
 func (h *host) nudge() {
 	for _, rank := range h.members {
-		if n := h.neighbours[rank]; n != nil && !n.inbox.nudged.Load() {
-			n.inbox.nudged.Store(true)
+		if n := h.neighbours[rank]; n != nil && !n.inbox.Nudged().Load() {
+			n.inbox.Nudged().Store(true)
 		}
 	}
 }
 
-func (h *host) nudged() bool { return h.inbox != nil && h.inbox.nudged.Load() }
+func (h *host) nudged() bool { return h.inbox != nil && h.inbox.Nudged().Load() }
 
 // HostRanks returns how many ranks of the job are on this host, near or not.
 func (t *Transport) HostRanks() int { return t.host.ranks }

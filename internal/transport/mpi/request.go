@@ -78,7 +78,7 @@ func (t *Transport) progress() (moved bool) {
 	if t.broken != nil {
 		return false
 	}
-	nudged := t.host.nudged() && t.host.inbox.nudged.Swap(false)
+	nudged := t.host.nudged() && t.host.inbox.Nudged().Swap(false)
 	if t.far != nil && !t.muted {
 		t.far.accept()
 	} else if nudged {

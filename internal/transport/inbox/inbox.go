@@ -1,24 +1,31 @@
-package mpi
+// Package inbox is a lock-free ring of frames, with many writers and one
+// reader, in memory that they share. A small frame costs one cache miss.
+package inbox
 
 import (
 	"runtime"
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/strewn-go/strewn/internal/memory"
 	"github.com/strewn-go/strewn/internal/transport"
 )
 
 const (
-	numCells = 2048
+	// Cells is the most frames that a ring holds.
+	Cells = 2048
 	// cellSize is two cache lines, which processors fetch as a pair.
 	cellSize = 128
 	// maxInline is the largest frame that fits in a cell, beside its header.
 	maxInline = cellSize - 8
 	// spillSize is each cell's share of the space for larger frames.
 	spillSize = 256
-	// ringSize is one huge page.
-	ringSize = 2 << 20
+)
+
+const (
+	// Size is the bytes of a ring's memory: one huge page.
+	Size = 2 << 20
+	// MaxWriters is how many writers a ring tells apart.
+	MaxWriters = 1 << writerBits
 )
 
 // ringMemory is a rank's inbox, as it lies in shared memory. All its neighbours
@@ -31,10 +38,10 @@ type ringMemory struct {
 	tail   atomic.Uint64 // the first position that no writer has claimed
 	_      [cellSize - 8]byte
 	head   atomic.Uint64 // the first position that the reader has not finished with
-	nudged atomic.Bool   // a neighbour asks the reader to let MPI work
+	nudged atomic.Bool
 	_      [cellSize - 12]byte
-	cells  [numCells]cell
-	spill  [numCells*spillSize + transport.MaxFrame]byte // with room at the end, so that no frame wraps
+	cells  [Cells]cell
+	spill  [Cells*spillSize + transport.MaxFrame]byte // with room at the end, so that no frame wraps
 }
 
 type cell struct {
@@ -51,44 +58,48 @@ const (
 
 // The compiler checks that a ring fits its segment, and a length its field.
 const (
-	_ = ringSize - unsafe.Sizeof(ringMemory{})
+	_ = Size - unsafe.Sizeof(ringMemory{})
 	_ = uint(1<<lengthBits - 1 - transport.MaxFrame)
 )
 
-// A ring is one process's view of an inbox.
-type ring struct {
+// A Ring is one process's view of an inbox.
+type Ring struct {
 	*ringMemory
-	segment  *memory.Segment // keeps it mapped
-	seenHead atomic.Uint64   // spares writers a look at the reader's cache line
+	owner    any           // keeps it mapped
+	seenHead atomic.Uint64 // spares writers a look at the reader's cache line
 }
 
-func newRing(s *memory.Segment) *ring {
-	// Sound because the segment is aligned, large enough and starts as zeros, and a ringMemory holds no pointers.
-	return &ring{ringMemory: (*ringMemory)(unsafe.Pointer(&s.Bytes()[:ringSize][0])), segment: s}
+// New returns the ring in mem, which is aligned to 8 bytes, starts as zeros, and lasts as long as its owner.
+func New(mem []byte, owner any) *Ring {
+	// Sound because a ringMemory holds no pointers, and fits.
+	return &Ring{ringMemory: (*ringMemory)(unsafe.Pointer(&mem[:Size][0])), owner: owner}
 }
 
-func lap(position uint64) uint64 { return position/numCells + 1 }
+// Nudged is a flag that any writer may raise for the reader.
+func (r *Ring) Nudged() *atomic.Bool { return &r.nudged }
+
+func lap(position uint64) uint64 { return position/Cells + 1 }
 
 func cellsFor(n int) uint64 { return uint64(max(1, (n+spillSize-1)/spillSize)) }
 
-func (r *ring) frame(position uint64, n int) []byte {
-	i := position % numCells
+func (r *Ring) frame(position uint64, n int) []byte {
+	i := position % Cells
 	if n <= maxInline {
 		return r.cells[i].inline[:n:n]
 	}
 	return r.spill[i*spillSize:][:n:n]
 }
 
-// put adds a frame if there is room. It is safe for concurrent use, by any processes.
-func (r *ring) put(writer int, head, body []byte) bool {
+// Put adds a frame if there is room. It is safe for concurrent use, by any processes.
+func (r *Ring) Put(writer int, head, body []byte) bool {
 	n := len(head) + len(body)
 	var position uint64
 	for {
 		position = r.tail.Load()
 		end := position + cellsFor(n)
-		if end > r.seenHead.Load()+numCells {
+		if end > r.seenHead.Load()+Cells {
 			seen := r.head.Load()
-			if r.seenHead.Store(seen); end > seen+numCells {
+			if r.seenHead.Store(seen); end > seen+Cells {
 				return false
 			}
 		}
@@ -98,23 +109,23 @@ func (r *ring) put(writer int, head, body []byte) bool {
 	}
 	frame := r.frame(position, n)
 	copy(frame[copy(frame, head):], body)
-	r.cells[position%numCells].header.Store(lap(position)<<lapShift | uint64(writer)<<lengthBits | uint64(n))
+	r.cells[position%Cells].header.Store(lap(position)<<lapShift | uint64(writer)<<lengthBits | uint64(n))
 	runtime.KeepAlive(r)
 	return true
 }
 
-// ready reports whether a frame waits. It is safe for concurrent use.
-func (r *ring) ready() bool {
+// Ready reports whether a frame waits. It is safe for concurrent use.
+func (r *Ring) Ready() bool {
 	position := r.head.Load()
-	ready := r.cells[position%numCells].header.Load()>>lapShift == lap(position)
+	ready := r.cells[position%Cells].header.Load()>>lapShift == lap(position)
 	runtime.KeepAlive(r)
 	return ready
 }
 
-// take hands the next frame to use, if there is one. Only one goroutine at a time calls it.
-func (r *ring) take(use func(writer int, frame []byte)) bool {
+// Take hands the next frame to use, if there is one. Only one goroutine at a time calls it.
+func (r *Ring) Take(use func(writer int, frame []byte)) bool {
 	position := r.head.Load()
-	header := r.cells[position%numCells].header.Load()
+	header := r.cells[position%Cells].header.Load()
 	if header>>lapShift != lap(position) {
 		return false
 	}
