@@ -5,11 +5,15 @@
 package driver
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
-	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/kernel"
 )
+
+// ErrOutOfMemory is in the errors of a device that may succeed once memory has been freed.
+var ErrOutOfMemory = errors.New("out of device memory")
 
 // A Backend is a family of devices, such as OpenCL's.
 type Backend interface {
@@ -42,25 +46,42 @@ type Counters struct {
 type Memory struct {
 	Bytes  []byte
 	Handle uintptr
+	Size   int // bytes
+}
+
+// Check returns an error unless m has n bytes from offset on.
+func (m Memory) Check(offset, n int) error {
+	if offset < 0 || offset > m.Size-n {
+		return fmt.Errorf("cannot copy %d bytes at offset %d of a buffer of %d", n, offset, m.Size)
+	}
+	return nil
 }
 
 // A Device is safe for concurrent use, and sets itself up when it is first needed.
 type Device interface {
 	Info() *Info
 	Counters() Counters
-	// Partition divides the device into so many equal sub-devices.
+	// Partition divides the device into so many equal sub-devices, which are new at each call.
 	Partition(parts int) ([]Device, error)
 
-	// Alloc returns n > 0 bytes. Free takes them back once no queued work uses them.
+	// Native returns the driver's own handles, with which a library makes buffers and queues to be wrapped.
+	Native() (context, device uintptr, err error)
+
+	// Alloc returns n > 0 bytes. Free does not wait: it takes them back once no queued work uses them.
 	Alloc(n int) (Memory, error)
 	Free(Memory)
 	// AllocPinned returns n > 0 bytes of host memory that the device copies fastest to and from.
+	// They are freed only after the copies that use them have ended.
 	AllocPinned(n int) (mem []byte, free func(), err error)
-	// WrapMemory checks that a library's own buffer is of this device and has n bytes. It stays the library's.
+	// WrapMemory checks that a library's own buffer is of this device and has n bytes. It stays
+	// the library's, and is not passed to Free.
 	WrapMemory(handle uintptr, n int) (Memory, error)
 
 	NewQueue(QueueConfig) (Queue, error)
 }
+
+// MaxRing is the most buffers that a queue's ring may have.
+const MaxRing = 1024
 
 // QueueConfig says what sort of queue to make.
 type QueueConfig struct {
@@ -83,15 +104,17 @@ type Queue interface {
 	Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) error
 	// Copy does moves between memories of the device.
 	Copy(itemSize int, moves []kernel.Move, mems []Memory) error
-	// Upload and Download use the host's memory until the next fence is reached.
+	// Upload and Download use the host's memory until the next fence is reached,
+	// and the caller keeps it alive until then.
 	Upload(dst Memory, offset int, src []byte) error
 	Download(dst []byte, src Memory, offset int) error
-	// Launch runs a user's kernel for n indices. It does not keep args.
+	// Launch runs a user's kernel for n indices. It checks args, and does not keep them.
 	Launch(k *Source, n int, args []Arg) error
 
 	// Record starts the work so far, and returns a fence that is reached when that has ended.
 	Record() (Fence, error)
-	// Native returns the driver's own handle of the queue.
+	// Native returns the driver's own handle of the queue, or zero on the CPU.
+	// Fences cover what others enqueue there too, which makes Record dearer from then on.
 	Native() uintptr
 	// Close does not wait: queued work still runs.
 	Close()
@@ -103,22 +126,9 @@ type Fence interface {
 	Wait() error
 	// Reached reports, without blocking, whether Wait would return at once.
 	Reached() bool
-	// Times returns when the work since the previous fence ran, on the host's clock, for a Timed queue.
+	// Times returns when the work since the previous fence ran, on the host's clock. They are
+	// zero unless the fence is reached and its queue Timed (and, if Native, made with profiling).
 	Times() (start, end time.Time)
 	// Release does not wait.
 	Release()
-}
-
-// A Source is a user's kernel in C. Drivers may remember compiled code by its address, so it never changes.
-type Source struct {
-	Name string // of the function to launch
-	Text string
-}
-
-// An Arg is an argument of a user's kernel: a buffer if Value is nil, and else a scalar or a struct.
-type Arg struct {
-	Memory
-	Offset int         // of the buffer's first element, in bytes
-	DType  dtype.DType // of the buffer's elements or of the scalar; zero for a struct
-	Value  []byte
 }
