@@ -14,7 +14,6 @@ import (
 )
 
 func (r *rank) checkAlltoall(n int, inPlace bool) {
-	// Rank 1 never works in place, since ranks need not agree on that.
 	prepare := func(count func(from, to int) int) (dst, src *device.Buffer, recvs, sends []int, want []int32) {
 		var mine []int32
 		for peer := range r.size {
@@ -23,7 +22,7 @@ func (r *rank) checkAlltoall(n int, inPlace bool) {
 			want = append(want, values(peer*r.size+r.id, 0, recvs[peer])...)
 		}
 		src = r.buffer(mine)
-		if dst = src; !inPlace || r.id == 1 {
+		if dst = src; !inPlace || r.dissents(n) {
 			dst = r.buffer(blanks(len(want)))
 		}
 		return dst, src, recvs, sends, want

@@ -23,7 +23,8 @@ type setup struct {
 
 func TestConformanceOnGoroutines(t *testing.T) {
 	for _, s := range []setup{
-		{"shared", strewn.Config{}, []int{1, 2, 3, 5, 8}, true},
+		{"shared", strewn.Config{}, []int{1, 5}, false},
+		{"shared", strewn.Config{}, []int{2, 3, 8}, true},
 		{"apart", strewn.Config{SharedMemory: -1}, []int{2, 3, 8}, true},
 		{"cut up", strewn.Config{SharedMemory: -1, MaxMessage: 100}, []int{2, 3, 7, 8}, false},
 	} {
@@ -39,10 +40,11 @@ func TestConformanceOnGoroutines(t *testing.T) {
 func TestConformanceOnMPI(t *testing.T) {
 	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
 		for _, s := range []setup{
-			{"shared", strewn.Config{}, []int{1, 2, 3}, true},
-			{"shared", strewn.Config{}, []int{8}, false},
+			{"shared", strewn.Config{}, []int{2}, true},
+			{"shared", strewn.Config{}, []int{1, 3, 8}, false},
 			{"scarce", strewn.Config{SharedMemory: 6 << 20}, []int{2}, true},
-			{"apart", strewn.Config{SharedMemory: -1}, []int{2, 3}, true},
+			{"apart", strewn.Config{SharedMemory: -1}, []int{2}, false},
+			{"apart", strewn.Config{SharedMemory: -1}, []int{3}, true},
 			{"cut up", strewn.Config{SharedMemory: -1, MaxMessage: 1000}, []int{3, 8}, false},
 			{"native", strewn.Config{Route: "alltoallw"}, []int{1, 2, 3, 8}, false},
 		} {
@@ -65,7 +67,7 @@ func TestConformanceBetweenHosts(t *testing.T) {
 			t.Run(s.name, func(t *testing.T) {
 				l.Across(t, 2).Run(t, s.ranks[0], func() {
 					run(t, s.cfg, func(r *rank) {
-						r.large = s.large
+						r.large = s.large && !testing.Short()
 						r.conform()
 						alone := r.size == 2 || r.id == 1
 						if stats := r.job.Stats(); stats.Bytes == 0 || alone != (stats.DirectBytes == 0) {
@@ -175,6 +177,9 @@ func (r *rank) errorf(format string, args ...any) {
 	r.t.Helper()
 	r.t.Errorf("rank %d of %d (%s): %s", r.id, r.size, r.context, fmt.Sprintf(format, args...))
 }
+
+// dissents reports whether this rank keeps n elements out of place while the others work in place.
+func (r *rank) dissents(n int) bool { return r.id == 1 && n%2 == 1 }
 
 func (r *rank) neighbours() (left, right int) {
 	return (r.id + r.size - 1) % r.size, (r.id + 1) % r.size

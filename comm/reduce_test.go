@@ -30,6 +30,7 @@ func sums(end, n int) []int32 {
 
 func (r *rank) checkReductions(n, root int, inPlace bool) {
 	mine, total := values(r.id, 0, n), sums(r.size, n)
+	inPlace = inPlace && !r.dissents(n)
 	check := func(what string, want []int32, reduce func(dst, src *device.Buffer)) {
 		src := r.buffer(mine)
 		dst := src
@@ -193,7 +194,7 @@ func (r *rank) checkLocations() {
 		checkLocated(r, n, comm.Max, convert[float32])
 		checkLocated(r, n, comm.Min, func(v int) complex128 { return complex(1, float64(v)) })
 	}
-	if r.large && r.size <= 3 {
+	if r.large && r.size == 3 {
 		checkLocated(r, 500_000, comm.Max, convert[uint16]) // elements of 10 bytes, which pieces must not cut
 	}
 

@@ -49,6 +49,14 @@ func TestMisuseLeavesTheCommunicatorAsItWas(t *testing.T) {
 	})
 }
 
+func TestAlltoallvInPlaceNeedsEqualCounts(t *testing.T) {
+	run(t, strewn.Config{Ranks: 3}, func(r *rank) {
+		if x := r.buffer(blanks(6)); r.id == 0 {
+			r.refused("must be equal", func() { r.c.Alltoallv(r.s, x, []int{1, 2, 3}, x, []int{1, 3, 2}) })
+		}
+	})
+}
+
 func TestMisuseTakesNoNativeTurn(t *testing.T) {
 	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
 		l.Run(t, 1, func() {

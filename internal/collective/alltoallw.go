@@ -53,6 +53,10 @@ func Alltoallw(c *exchange.Call, dst, src Selection) {
 		ahead = max(1, min(ahead, segmentBytes/largest))
 		stages = c.Scratch(ahead * largest)
 	}
+	var landing []byte // for one part at a time, of those that cannot be read where they lie
+	if _, largest := dst.bytes(); largest > exchange.EagerBytes && !c.AllNear() {
+		landing = c.Scratch(largest)
+	}
 	pack := func(t *datatype.Type) []byte {
 		if lo, hi, dense := t.Run(); dense {
 			return src.Mem[lo:hi]
@@ -67,8 +71,12 @@ func Alltoallw(c *exchange.Call, dst, src Selection) {
 		t := dst.Types[peer]
 		if lo, hi, dense := t.Run(); dense {
 			c.Recv(peer, dst.Mem[lo:hi])
-		} else {
-			c.Borrow(peer, t.Bytes(), func(theirs []byte) { t.Unpack(e, dst.Mem, theirs) })
+			return
+		}
+		in := c.Accept(peer, t.Bytes(), landing)
+		if theirs, ok := in.Bytes(); ok {
+			t.Unpack(e, dst.Mem, theirs)
+			in.Release()
 		}
 	}
 	pairwise(c, ahead, send, recv, func() { dst.Types[c.Rank()].Unpack(e, dst.Mem, pack(src.Types[c.Rank()])) })

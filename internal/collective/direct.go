@@ -1,6 +1,8 @@
 package collective
 
 import (
+	"slices"
+
 	"github.com/strewn-go/strewn/internal/driver/cpu"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/kernel"
@@ -12,6 +14,8 @@ const (
 	tileElements = 64
 	// tileBytes is how much is reduced before it is copied out, from the first-level cache.
 	tileBytes = 8 << 10
+	// bypassBytes is the size of all destinations together from which they are written past the cache.
+	bypassBytes = 8 << 20
 )
 
 // A window is a peer's two buffers.
@@ -35,16 +39,16 @@ func (o Op) allreduceDirectly(c *exchange.Call, dst, src []byte) bool {
 	if spread(c, kernel.Bytes(table), Even(8*words)); c.Err() != nil {
 		return true
 	}
-	windows := make([]window, size) // from this peer's on, around the ring
-	for i := range windows {
+	windows := make([]window, 0, 8) // from this peer's on, around the ring
+	for i := range size {
 		peer := (rank + i) % size
 		switch theirs := table[words*peer:]; {
 		case theirs[okWord] == 0:
 			return false
 		case peer == rank:
-			windows[i] = window{dst, src}
+			windows = append(windows, window{dst, src})
 		default:
-			windows[i] = window{c.Resolve(peer, theirs[dstWord], n), c.Resolve(peer, theirs[srcWord], n)}
+			windows = append(windows, window{c.Resolve(peer, theirs[dstWord], n), c.Resolve(peer, theirs[srcWord], n)})
 		}
 	}
 
@@ -55,7 +59,8 @@ func (o Op) allreduceDirectly(c *exchange.Call, dst, src []byte) bool {
 	if e, step := c.Engine(), pieceBytes/unit*unit; hi-lo <= step {
 		o.reduceWindows(e, windows, lo, hi)
 	} else {
-		e.For((hi-lo+step-1)/step, func(task int) { o.reduceWindows(e, windows, lo+task*step, min(lo+(task+1)*step, hi)) })
+		shared := slices.Clone(windows) // so that a small call's stay on the stack
+		e.For((hi-lo+step-1)/step, func(task int) { o.reduceWindows(e, shared, lo+task*step, min(lo+(task+1)*step, hi)) })
 	}
 	Barrier(c)
 
@@ -70,15 +75,33 @@ func (o Op) allreduceDirectly(c *exchange.Call, dst, src []byte) bool {
 
 // reduceWindows reduces a range of all sources into that range of all destinations.
 func (o Op) reduceWindows(e *cpu.Engine, windows []window, start, end int) {
-	for lo, hi := range pieces(end-start, tileBytes, tileElements*o.ItemSize()) {
-		lo, hi := start+lo, start+hi
-		result, partial := windows[0].dst[lo:hi], windows[0].src[lo:hi]
-		for _, w := range windows[1:] {
-			o.combine(e, result, partial, w.src[lo:hi])
-			partial = result
+	own, unit := windows[0], tileElements*o.ItemSize()
+	if tile := tileBytes / unit * unit; len(own.src)*len(windows) >= bypassBytes && !same(own.dst, own.src) && end-start > tile {
+		// The first tile of dst is the stage for the others, and gets its own values last.
+		for lo := start + tile; lo < end; lo += tile {
+			stage := own.dst[start:][:min(tile, end-lo)]
+			o.reduceTile(e, stage, windows, lo)
+			for _, w := range windows {
+				e.Stream(w.dst[lo:], stage)
+			}
 		}
+		e.Fence()
+		end = start + tile
+	}
+	for lo, hi := range pieces(end-start, tileBytes, unit) {
+		result := own.dst[start+lo : start+hi]
+		o.reduceTile(e, result, windows, start+lo)
 		for _, w := range windows[1:] {
-			copy(w.dst[lo:hi], result)
+			copy(w.dst[start+lo:], result)
 		}
+	}
+}
+
+// reduceTile fills result with the reduction of all sources from an offset on.
+func (o Op) reduceTile(e *cpu.Engine, result []byte, windows []window, offset int) {
+	partial := windows[0].src[offset:][:len(result)]
+	for _, w := range windows[1:] {
+		o.combine(e, result, partial, w.src[offset:][:len(result)])
+		partial = result
 	}
 }

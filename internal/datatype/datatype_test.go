@@ -175,6 +175,25 @@ func TestRegularTypesStaySmall(t *testing.T) {
 	}
 }
 
+func TestManyRuns(t *testing.T) {
+	const n = 50_000 // several tasks
+	offsets, lengths, mem := make([]int, n), make([]int, n), make([]int32, 4*n)
+	var want []int32
+	for i := range n {
+		offsets[i], lengths[i] = i*7919%n*4, 1+i%3
+		for at := offsets[i]; at < offsets[i]+lengths[i]; at++ {
+			mem[at], want = int32(at+1), append(want, int32(at+1))
+		}
+	}
+	typ, e := must(Element(dtype.Int32).Indexed(offsets, lengths)), &cpu.Engine{Threads: 2}
+	packed, unpacked := make([]int32, len(want)), make([]int32, len(mem))
+	typ.Pack(e, kernel.Bytes(packed), kernel.Bytes(mem))
+	typ.Unpack(e, kernel.Bytes(unpacked), kernel.Bytes(want))
+	if !slices.Equal(packed, want) || !slices.Equal(unpacked, mem) || typ.Overlaps() {
+		t.Errorf("packed well: %v; unpacked well: %v; overlaps: %v", slices.Equal(packed, want), slices.Equal(unpacked, mem), typ.Overlaps())
+	}
+}
+
 func TestPlansAreCached(t *testing.T) {
 	typ, e := must(Element(dtype.Uint8).Strided(0, []int{4}, []int{2})), &cpu.Engine{Threads: 1}
 	typ.Pack(e, make([]byte, 4), make([]byte, 7))
@@ -203,7 +222,8 @@ func BenchmarkIndexed(b *testing.B) {
 		}
 	})
 	b.Run("again", func(b *testing.B) {
-		for build(); b.Loop(); {
+		build()
+		for b.Loop() {
 			typ.Pack(e, packed[:typ.Bytes()], mem)
 		}
 	})

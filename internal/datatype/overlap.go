@@ -33,13 +33,13 @@ func blocksOverlap(blocks []transport.Block, itemSize int) bool {
 	if count > len(blocks)+exactRuns {
 		return false
 	}
-	runs := make([][2]int, 0, count)
+	runs := make([]span, 0, count)
 	for _, b := range sorted {
-		eachOffset(b.offset, b.shape, b.strides, func(offset int) { runs = append(runs, [2]int{offset, offset + b.run}) })
+		eachOffset(b.offset, b.shape, b.strides, func(offset int) { runs = append(runs, span{offset, offset + b.run}) })
 	}
-	slices.SortFunc(runs, func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
+	slices.SortFunc(runs, func(a, b span) int { return cmp.Compare(a.lo, b.lo) })
 	for i := 1; i < len(runs); i++ {
-		if runs[i][0] < runs[i-1][1] {
+		if runs[i].lo < runs[i-1].hi {
 			return true
 		}
 	}
@@ -73,11 +73,11 @@ func sortAxes(b transport.Block, itemSize int) sortedBlock {
 // judge reports whether some axes hold more bytes than they span, which proves
 // an overlap, and whether each steps over all those before it, which rules one out.
 func (s sortedBlock) judge() (crowded, nested bool) {
-	bytes, span, nested := s.run, s.run, true
+	bytes, reach, nested := s.run, s.run, true
 	for axis, n := range s.shape {
-		nested = nested && s.strides[axis] >= span
-		bytes, span = bytes*n, span+(n-1)*s.strides[axis]
-		crowded = crowded || bytes > span
+		nested = nested && s.strides[axis] >= reach
+		bytes, reach = bytes*n, reach+(n-1)*s.strides[axis]
+		crowded = crowded || bytes > reach
 	}
 	return crowded, nested
 }

@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/strewn-go/strewn/internal/driver/cpu"
@@ -10,10 +11,46 @@ import (
 	"github.com/strewn-go/strewn/internal/transport"
 )
 
-// A plan copies from memory 1 to memory 0.
+const (
+	// manyRuns is the least number of runs, with no strides between them, that are copied by a plain loop.
+	// A plan gains nothing on them, and its cost for each is many times a short copy's.
+	manyRuns = 16
+	// runTaskBytes is about how much of such a list one task copies.
+	runTaskBytes = 128 << 10
+)
+
+// A plan copies between a type's memory and its packed elements, in one direction.
 type plan struct {
-	*strided.Plan
-	level isa.Level
+	level   isa.Level
+	unpacks bool
+	strided *strided.Plan // from memory 1 to memory 0; nil for a list of runs
+	tasks   []runList
+}
+
+// A span is the bytes from lo up to hi.
+type span struct{ lo, hi int }
+
+// A runList is runs of bytes that lie side by side once packed, from start on.
+type runList struct {
+	start int
+	runs  []span
+}
+
+func (p *plan) run(e *cpu.Engine, dst, src []byte) {
+	if p.strided != nil {
+		e.Copy(p.strided, [][]byte{dst, src})
+		return
+	}
+	e.For(len(p.tasks), func(task int) {
+		at := p.tasks[task].start
+		for _, r := range p.tasks[task].runs {
+			if p.unpacks {
+				at += copy(dst[r.lo:r.hi], src[at:])
+			} else {
+				at += copy(dst[at:], src[r.lo:r.hi])
+			}
+		}
+	})
 }
 
 // Pack copies the type's elements of mem to packed, which they fill. The type must lie within mem.
@@ -22,7 +59,7 @@ func (t *Type) Pack(e *cpu.Engine, packed, mem []byte) {
 		e.CopyBytes(packed, mem[lo:hi])
 		return
 	}
-	e.Copy(t.cached(&t.pack, e.Level), [][]byte{packed, mem})
+	t.cached(&t.pack, e.Level).run(e, packed, mem)
 }
 
 // Unpack undoes Pack. If packed has fewer elements than the type, it fills the first of them.
@@ -31,24 +68,48 @@ func (t *Type) Unpack(e *cpu.Engine, mem, packed []byte) {
 	case ok:
 		e.CopyBytes(mem[lo:lo+len(packed)], packed)
 	case len(packed) == t.bytes:
-		e.Copy(t.cached(&t.unpack, e.Level), [][]byte{mem, packed})
+		t.cached(&t.unpack, e.Level).run(e, mem, packed)
 	default:
 		size := t.dtype.Size()
-		e.Copy(newPlan(e.Level, size, prefix(t.blocks, len(packed)/size), true), [][]byte{mem, packed})
+		newPlan(e.Level, size, prefix(t.blocks, len(packed)/size), true).run(e, mem, packed)
 	}
 }
 
 // cached returns the plan in slot, which is t.pack or t.unpack.
-func (t *Type) cached(slot *atomic.Pointer[plan], level isa.Level) *strided.Plan {
+func (t *Type) cached(slot *atomic.Pointer[plan], level isa.Level) *plan {
 	p := slot.Load()
 	if p == nil || p.level != level {
-		p = &plan{newPlan(level, t.dtype.Size(), t.blocks, slot == &t.unpack), level}
+		p = newPlan(level, t.dtype.Size(), t.blocks, slot == &t.unpack)
 		slot.Store(p)
 	}
-	return p.Plan
+	return p
 }
 
-func newPlan(level isa.Level, itemSize int, blocks []transport.Block, unpack bool) *strided.Plan {
+func newPlan(level isa.Level, itemSize int, blocks []transport.Block, unpack bool) *plan {
+	p := &plan{level: level, unpacks: unpack}
+	needsPlan := func(b transport.Block) bool { n := runOf(b, itemSize); return n == 0 || n*itemSize > runTaskBytes }
+	if len(blocks) >= manyRuns && !slices.ContainsFunc(blocks, needsPlan) {
+		p.tasks = listRuns(blocks, itemSize)
+	} else {
+		p.strided = strided.NewPlan(level, itemSize, movesOf(blocks, itemSize, unpack))
+	}
+	return p
+}
+
+func listRuns(blocks []transport.Block, itemSize int) (tasks []runList) {
+	at := 0
+	for _, b := range blocks {
+		if len(tasks) == 0 || at-tasks[len(tasks)-1].start >= runTaskBytes {
+			tasks = append(tasks, runList{start: at})
+		}
+		last, n := &tasks[len(tasks)-1], runOf(b, itemSize)*itemSize
+		last.runs = append(last.runs, span{b.Offset, b.Offset + n})
+		at += n
+	}
+	return tasks
+}
+
+func movesOf(blocks []transport.Block, itemSize int, unpack bool) []kernel.Move {
 	moves, offset := make([]kernel.Move, len(blocks)), 0
 	for i, b := range blocks {
 		to, from := kernel.Dense(b.Shape, nil, itemSize), b.View
@@ -59,7 +120,7 @@ func newPlan(level isa.Level, itemSize int, blocks []transport.Block, unpack boo
 		}
 		moves[i] = kernel.Move{Lo: make([]int, len(b.Shape)), Shape: b.Shape, Dst: kernel.Side{Mem: 0, View: to}, Src: kernel.Side{Mem: 1, View: from}}
 	}
-	return strided.NewPlan(level, itemSize, moves)
+	return moves
 }
 
 // prefix returns the blocks of the first n elements, which are fewer than all.
