@@ -1,8 +1,7 @@
 // Package opencl drives the devices of OpenCL 1.2 and later, through a library that is opened at run time.
 //
-// Each device has a context of its own, made when it is first needed. Every
-// command is enqueued with an event, so that a fence is usually the event of the
-// last command and costs no command itself.
+// Each device has a context of its own, made when it is first needed. Where
+// fences are frequent, each is the event of the last command, and costs no command itself.
 package opencl
 
 import (

@@ -49,8 +49,10 @@ func twin(t testing.TB) *device {
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
-		t.Helper()
-		ok(t, err)
+		if err != nil {
+			t.Helper()
+			t.Fatal(err)
+		}
 		return value
 	}
 }
@@ -116,5 +118,4 @@ func TestUnderOclgrind(t *testing.T) {
 	if race, _, _ = strings.Cut(race, end); !report.MatchString(race) {
 		t.Errorf("oclgrind did not report a race:\n%s", race)
 	}
-	t.Log(out[strings.LastIndex(out, end):])
 }

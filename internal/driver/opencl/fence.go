@@ -16,7 +16,9 @@ import (
 // sleeps until the driver calls back. It does not use clWaitForEvents, which
 // spins in some drivers, and keeps other goroutines off its processor in all.
 const (
-	pollFor = 50 * time.Microsecond
+	pollFor = 200 * time.Microsecond
+	// Yielding to goroutines wakes an idle thread, which would compete with a CPU device's. So that starts later.
+	aloneFor = 40 * time.Microsecond
 	// A sleeper also looks now and then, as drivers call back late, and some not after a fault.
 	firstLook, lastLook = time.Millisecond, 64 * time.Millisecond
 )
@@ -77,7 +79,10 @@ func (f *fence) Wait() error {
 }
 
 func (f *fence) await() {
-	for start := time.Now(); time.Since(start) < pollFor; runtime.Gosched() {
+	for start, waited := time.Now(), time.Duration(0); waited < pollFor; waited = time.Since(start) {
+		if yieldThread(); waited > aloneFor {
+			runtime.Gosched()
+		}
 		if f.Reached() {
 			return
 		}

@@ -21,9 +21,10 @@ type queue struct {
 	shared bool // others may enqueue, so only a marker is sure to be last
 	timed  bool
 
-	last   uintptr   // the event of the last command since the last fence
-	first  uintptr   // and of the first, if the queue is timed
-	queued time.Time // when that was enqueued
+	commands int       // since the last fence
+	last     uintptr   // the event of the last of them, if it has one
+	first    uintptr   // and of the first, if the queue is timed
+	queued   time.Time // when that was enqueued
 
 	side    sideQueue
 	ring    *ring.Ring
@@ -79,7 +80,12 @@ func (d *device) inspect(queue uintptr) (uintptr, error) {
 	return properties, err
 }
 
+// shortRun is how many commands after a fence have events in any case. A
+// longer run is better off without them, and with a marker at its end.
+const shortRun = 8
+
 // enqueue calls a function that ends in the parameters (waits, wait list, event), which args leaves out.
+// A marker, and a command that waits for an event, always leave one in q.last.
 func (q *queue) enqueue(f *function, after uintptr, args ...uintptr) error {
 	var all frame
 	all[0] = q.handle
@@ -87,7 +93,10 @@ func (q *queue) enqueue(f *function, after uintptr, args ...uintptr) error {
 	if q.after = after; after != 0 {
 		all[n], all[n+1] = 1, address(&q.after)
 	}
-	all[n+2] = address(&q.event)
+	q.event = 0
+	if q.commands++; q.commands <= shortRun || q.timed || after != 0 || f == clEnqueueMarkerWithWaitList {
+		all[n+2] = address(&q.event)
+	}
 	if err := q.frame.call(f, all[:n+3]...); err != nil {
 		return err
 	}
@@ -203,7 +212,7 @@ func (q *queue) Record() (driver.Fence, error) {
 		return nil, err
 	}
 	f := &fence{device: q.device, event: q.last, first: q.first, queued: q.queued}
-	q.last, q.first = 0, 0
+	q.commands, q.last, q.first = 0, 0, 0
 	return f, nil
 }
 

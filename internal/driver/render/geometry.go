@@ -12,7 +12,7 @@ import (
 
 const (
 	maxOperands = 1 + kernel.MaxInputs // the output is operand 0
-	maxAxes     = 64
+	maxAxes     = 64                   // of extent 2 or more, as their product is an int
 	// directAxes is how many outer axes fit in parameters that are passed directly.
 	// A reduction has half of them for its kept axes, and half for the others.
 	directAxes = 4
@@ -175,7 +175,13 @@ func appendAxes(w []int64, axes []axis, room, operands int) []int64 {
 	for i := range axes {
 		w = appendInts(appendDivisor(w, axes[i].n), axes[i].stride[:operands]...)
 	}
-	return append(w, make([]int64, (room-len(axes))*(3+operands))...)
+	return appendZeros(w, (room-len(axes))*(3+operands))
+}
+
+func appendZeros(w []int64, n int) []int64 {
+	w = slices.Grow(w, n)[:len(w)+n]
+	clear(w[len(w)-n:])
+	return w
 }
 
 func appendInts(w []int64, values ...int) []int64 {

@@ -39,12 +39,12 @@ func (p *Planner) Launch(k *driver.Source, n int, args []driver.Arg) error {
 			w = appendScalar(w, &s)
 		}
 	}
-	w = append(w, make([]int64, len(w)%2)...)
+	w = appendZeros(w, len(w)%2)
 	for i := range args {
 		if value := args[i].Value; k.Params[i].Kind == driver.Struct {
 			l.Key = binary.AppendUvarint(l.Key, uint64(len(value)))
 			start := len(w)
-			w = append(w, make([]int64, structWords(value))...)
+			w = appendZeros(w, 2*ceilDiv(len(value), 16))
 			copy(kernel.Bytes(w[start:]), value)
 		}
 	}
@@ -54,8 +54,6 @@ func (p *Planner) Launch(k *driver.Source, n int, args []driver.Arg) error {
 	l.args = nil
 	return err
 }
-
-func structWords(value []byte) int { return 2 * ceilDiv(len(value), 16) }
 
 // renderUser writes the user's text, and the kernel that calls its function.
 func (l *Launch) renderUser(w *writer) error {
