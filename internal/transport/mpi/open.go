@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/strewn-go/strewn/internal/signals"
 )
 
 // Config holds the settings of a transport.
@@ -63,7 +65,7 @@ func initialize(path string, l launch) (*library, error) {
 	if initialized {
 		return nil, errors.New("MPI can be started only once in a process; run everything in one job")
 	}
-	defer saveAllActions().restore()
+	defer signals.Guard()()
 	// Looking for OpenCL devices takes hwloc longer than all the rest of the start.
 	const hwloc = "HWLOC_COMPONENTS"
 	if _, set := os.LookupEnv(hwloc); !set {
@@ -137,7 +139,7 @@ func (lib *library) finalize(spansHosts bool) error {
 	if fd, ok := launcherSocket(); ok && spansHosts && lib.hangsInFinalize() {
 		return leaveLauncher(fd)
 	}
-	defer saveAllActions().restore()
+	defer signals.Guard()()
 	if err := lib.call(fnFinalize); err != nil {
 		return err
 	}
@@ -163,7 +165,7 @@ func Adopt(c Config, comm uintptr) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	faultActions.restore()
+	faultHandlers.Restore()
 	return connect(lib, comm, c.SharedLimit)
 }
 
