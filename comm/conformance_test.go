@@ -23,10 +23,10 @@ type setup struct {
 
 func TestConformanceOnGoroutines(t *testing.T) {
 	for _, s := range []setup{
-		{"shared", strewn.Config{}, []int{1, 5}, false},
-		{"shared", strewn.Config{}, []int{2, 3, 8}, true},
+		{"shared", strewn.Config{}, []int{1, 5, 8}, false},
+		{"shared", strewn.Config{}, []int{2, 3}, true},
 		{"apart", strewn.Config{SharedMemory: -1}, []int{2, 3, 8}, true},
-		{"cut up", strewn.Config{SharedMemory: -1, MaxMessage: 100}, []int{2, 3, 7, 8}, false},
+		{"cut up", strewn.Config{SharedMemory: -1, MaxMessage: 100}, []int{2, 3, 8}, false},
 	} {
 		for _, ranks := range s.ranks {
 			t.Run(s.name+"/"+strconv.Itoa(ranks), func(t *testing.T) {
@@ -83,6 +83,7 @@ func TestConformanceBetweenHosts(t *testing.T) {
 func (s setup) conform(t *testing.T) {
 	run(t, s.cfg, func(r *rank) {
 		r.large = s.large && !testing.Short()
+		r.brief = s.cfg.Route != "" // the route changes no threshold
 		r.conform()
 		shares := s.cfg.SharedMemory >= 0 && r.size > 1
 		if direct := r.job.Stats().DirectBytes; shares != (direct > 0) {

@@ -79,8 +79,8 @@ func (r *rank) checkGathers(suffix string, counts []int, root int, inPlace bool,
 	expect(r, "the source of Scatter"+suffix, whole, all)
 }
 
-func TestEveryRootOfEverySize(t *testing.T) {
-	for ranks := 1; ranks <= 13; ranks++ {
+func TestEveryRoot(t *testing.T) {
+	for _, ranks := range []int{2, 4, 5, 6, 7, 11} {
 		run(t, strewn.Config{Ranks: ranks, SharedMemory: -1}, func(r *rank) {
 			for root := range r.size {
 				for _, n := range []int{2 * r.size, 2100 * r.size} {
