@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/driver/cpu/isa"
 	"github.com/strewn-go/strewn/internal/redistribute"
 	"github.com/strewn-go/strewn/internal/transport"
@@ -25,6 +26,10 @@ type Config struct {
 	// Ranks is how many ranks to start as goroutines (STREWN_RANKS): one by
 	// default. Under MPI the launcher decides instead.
 	Ranks int
+	// Device is a filter that picks the device of new arrays and streams
+	// (STREWN_DEVICE): see [device.Find]. If several match, the ranks of a host
+	// take them in turn. By default it is the CPU.
+	Device string
 	// Threads is how many cores each rank's kernels use (STREWN_THREADS). By
 	// default the ranks that share cores divide them.
 	Threads int
@@ -50,6 +55,9 @@ type Config struct {
 	// MaxMessage is the most bytes given to the transport at once
 	// (STREWN_MAX_MESSAGE): 1 GiB by default, and at most.
 	MaxMessage int
+	// Ring is how many buffers carry large kernel arguments to each queue of a
+	// device (STREWN_RING): four by default.
+	Ring int
 	// Latency and Bandwidth, in bytes a second, put each rank behind a simulated
 	// network card, to show how a program would fare on a cluster
 	// (STREWN_LATENCY, STREWN_BANDWIDTH).
@@ -75,6 +83,8 @@ func (c Config) resolve() (settings, error) {
 	s := settings{level: isa.Best()}
 	err := cmp.Or(
 		setting(&c.Ranks, "STREWN_RANKS", strconv.Atoi, upTo(MaxRanks)),
+		setting(&c.Device, "STREWN_DEVICE", verbatim, nil),
+		setting(&c.Ring, "STREWN_RING", strconv.Atoi, upTo(driver.MaxRing)),
 		setting(&c.Threads, "STREWN_THREADS", strconv.Atoi, upTo(1<<16)),
 		setting(&c.Memory, "STREWN_MEMORY", parseSize, upTo(math.MaxInt)),
 		setting(&c.Timeout, "STREWN_TIMEOUT", time.ParseDuration, upTo[time.Duration](math.MaxInt64)),
@@ -93,7 +103,7 @@ func (c Config) resolve() (settings, error) {
 		setting(&c.Bandwidth, "STREWN_BANDWIDTH", parseSize, upTo(math.MaxInt)),
 		setting(&c.MPILibrary, "STREWN_MPI_LIBRARY", verbatim, nil),
 	)
-	c.Ranks = max(c.Ranks, 1)
+	c.Ranks, c.Device = max(c.Ranks, 1), cmp.Or(c.Device, "cpu")
 	c.MaxMessage = cmp.Or(c.MaxMessage, transport.MaxTransfer)
 	s.Config = c
 	return s, err

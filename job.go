@@ -11,6 +11,7 @@ import (
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/handle"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/team"
 )
 
@@ -27,8 +28,9 @@ type Failure = fault.Failure
 // A Job is one rank's view of a running job. Like its communicator and its
 // arrays, it is used by one goroutine at a time.
 type Job struct {
-	ctx  context.Context
-	team *team.Team
+	ctx    context.Context
+	team   *team.Team
+	device *registry.Device
 }
 
 // Rank returns this rank's number, from 0.
@@ -53,12 +55,37 @@ func (j *Job) On(c *comm.Comm) *Job {
 	if t == nil || t.Scheduler() != j.team.Scheduler() {
 		fault.Panicf("strewn.Job.On", "the communicator is nil, or another rank's")
 	}
-	return &Job{j.ctx, t}
+	return &Job{j.ctx, t, j.device}
 }
 
-// NewStream returns a new stream. It costs one small allocation, and there may be any number.
+// Device returns the device of the job's new arrays and streams on this rank.
+func (j *Job) Device() *device.Device { return (*device.Device)(j.device) }
+
+// WithDevice returns the same job, but with another device for its new arrays and streams.
+func (j *Job) WithDevice(d *device.Device) *Job {
+	if other := (*registry.Device)(d).OrCPU(); other != j.device {
+		return &Job{j.ctx, j.team, other}
+	}
+	return j
+}
+
+// NewStream returns a new stream on the job's device. It costs a small allocation, and there may be any number.
 func (j *Job) NewStream() *device.Stream {
-	return (*device.Stream)(handle.NewStream(j.team.Scheduler(), j.team.Engine()))
+	return (*device.Stream)(handle.NewStream(j.team.Scheduler().NewStream(j.device), j.team.Engine()))
+}
+
+// WrapQueue returns a stream whose kernels and copies go to a library's own
+// in-order queue, such as a cl_command_queue made with [device.Device.Native]
+// of the job's device. The queue stays the library's, which must keep it until the job ends.
+func (j *Job) WrapQueue(queue uintptr) (*device.Stream, error) {
+	if queue == 0 {
+		return nil, errors.New("strewn.Job.WrapQueue: the queue is null")
+	}
+	q, err := j.team.Scheduler().WrapQueue(j.device, queue)
+	if err != nil {
+		return nil, fmt.Errorf("strewn.Job.WrapQueue: %w", err)
+	}
+	return (*device.Stream)(handle.NewStream(q, j.team.Engine())), nil
 }
 
 // Agree makes the ranks agree on whether something that each did by itself has
@@ -109,13 +136,23 @@ type Stats struct {
 	Messages, Bytes int64
 	// DirectBytes are those of Bytes that moved by one copy between two ranks' memory.
 	DirectBytes int64
-	// Memory is the pooled bytes in use, PeakMemory their highest mark, and
-	// CachedMemory what is kept for reuse. Goroutine ranks share one pool.
+	// Memory is the bytes in use in the pool of the job's device, PeakMemory their
+	// highest mark, and CachedMemory what is kept for reuse. Goroutine ranks share each pool.
 	Memory, PeakMemory, CachedMemory int64
+	// Waits counts the calls on this rank that had to wait, for work or for room in the queue.
+	Waits int64
+	// Queries and Compiles count how often this process has asked the job's
+	// device about itself, and has compiled a kernel for it from source.
+	Queries, Compiles int64
 }
 
 // Stats returns the counters as they stand, without waiting for queued work.
 func (j *Job) Stats() Stats {
-	sent, pool := j.team.Group().Endpoint().Traffic(), j.team.Scheduler().Pool().Stats()
-	return Stats{sent.Messages, sent.Bytes, sent.Direct, int64(pool.Live), int64(pool.Peak), int64(pool.Cached)}
+	s := j.team.Scheduler()
+	sent, pool, counted := j.team.Group().Endpoint().Traffic(), j.device.Pool(s.Pool()).Stats(), j.device.Driver().Counters()
+	return Stats{
+		Messages: sent.Messages, Bytes: sent.Bytes, DirectBytes: sent.Direct,
+		Memory: int64(pool.Live), PeakMemory: int64(pool.Peak), CachedMemory: int64(pool.Cached),
+		Waits: s.Waits(), Queries: counted.Queries, Compiles: counted.Compiles,
+	}
 }

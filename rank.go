@@ -11,9 +11,11 @@ import (
 
 	"github.com/strewn-go/strewn/internal/cores"
 	"github.com/strewn-go/strewn/internal/driver/cpu"
+	"github.com/strewn-go/strewn/internal/driver/cpu/host"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/sched"
 	"github.com/strewn-go/strewn/internal/team"
 	"github.com/strewn-go/strewn/internal/text"
@@ -45,6 +47,7 @@ type process struct {
 type rank struct {
 	*process
 	id, size       int
+	seat           int // among the ranks of its host
 	engine         *cpu.Engine
 	sched          *sched.Scheduler
 	endpoint       *exchange.Endpoint
@@ -53,12 +56,13 @@ type rank struct {
 }
 
 func (p *process) addRank(net transport.Transport) *rank {
-	r := &rank{process: p, id: net.Rank(), size: net.Size()}
+	r := &rank{process: p, id: net.Rank(), seat: net.Rank(), size: net.Size()}
 	if p.Trace != "" {
 		r.trace = trace.New(r.id, p.epoch)
 	}
-	r.sched = sched.New(sched.Config{Context: p.ctx, Abort: r.abort, Pool: p.pool, Trace: r.trace})
-	r.engine = &cpu.Engine{Level: p.level, Threads: 1, Yield: r.sched.Yield}
+	r.engine = &cpu.Engine{Level: p.level, Threads: 1}
+	r.sched = sched.New(sched.Config{Context: p.ctx, Abort: r.abort, Pool: p.pool, Trace: r.trace, Host: host.Queue(r.engine), Ring: p.Ring})
+	r.engine.Yield = r.sched.Yield
 	r.endpoint = exchange.NewEndpoint(exchange.Config{
 		Context: p.ctx, Cancel: p.cancel, Abort: r.abort, Record: p.record,
 		Transport: net, Scheduler: r.sched, Engine: r.engine,
@@ -113,6 +117,7 @@ func (r *rank) meet() error {
 		return err
 	}
 	sharers := 0
+	r.seat = 0
 	for rank, theirs := range all {
 		if binary.LittleEndian.Uint64(theirs) != binary.LittleEndian.Uint64(all[0]) {
 			r.cancel(&Failure{Rank: -1, Err: fmt.Errorf("ranks 0 and %d have different settings; pass the STREWN_ variables to all ranks", rank)})
@@ -120,6 +125,9 @@ func (r *rank) meet() error {
 		}
 		if cores.Overlap(theirs[8:], all[r.id][8:]) {
 			sharers++
+		}
+		if rank < r.id && cores.SameMachine(theirs[8:], all[r.id][8:]) {
+			r.seat++
 		}
 	}
 	r.useCores(runtime.NumCPU(), sharers)
@@ -140,7 +148,12 @@ func (r *rank) run(fn func(*Job) error) *Failure {
 			}
 			returned <- err
 		}()
-		err = fn(&Job{r.ctx, r.world})
+		devices, missing := registry.Default.Find(r.Device)
+		if missing != nil {
+			err = missing
+			return
+		}
+		err = fn(&Job{r.ctx, r.world, devices[r.seat%len(devices)]})
 	}()
 	select {
 	case err := <-returned:

@@ -14,6 +14,14 @@ type Stream handle.Stream
 
 func (s *Stream) inner() *handle.Stream { return (*handle.Stream)(s) }
 
+// Device returns where the stream's kernels run, and where its new buffers are.
+func (s *Stream) Device() *Device {
+	if q := s.inner().Queue(); q != nil {
+		return (*Device)(q.Device())
+	}
+	return CPU()
+}
+
 // Do queues a call of f, on a goroutine of its own. F may block, which holds
 // back only this stream. Its error marks the stream, and its panic ends the job.
 func (s *Stream) Do(f func() error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/redistribute"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/team"
 	"github.com/strewn-go/strewn/layout"
 )
@@ -45,7 +46,7 @@ func (a *Array) like(t dtype.DType) *Array {
 
 func (a *Array) allocate(t dtype.DType) *Array {
 	a.dtype, a.view = t, kernel.Dense(a.local, a.order, t.Size())
-	a.storage = &storage{buffer: a.team().Scheduler().Pool().NewBuffer(a.localBytes())}
+	a.storage = &storage{buffer: a.device().Pool(a.team().Scheduler().Pool()).NewBuffer(a.localBytes())}
 	return a
 }
 
@@ -76,6 +77,8 @@ func product(shape []int) int {
 func (a *Array) localBytes() int { return product(a.local) * a.dtype.Size() }
 
 func (a *Array) team() *team.Team { return (*team.Team)(a.job.World()) }
+
+func (a *Array) device() *registry.Device { return (*registry.Device)(a.job.Device()) }
 
 func (a *Array) shard() redistribute.Shard {
 	return redistribute.Shard{Layout: a.layout, Buffer: a.storage.buffer, View: a.view}
@@ -115,7 +118,7 @@ func enter(op string, job *strewn.Job) *strewn.Job {
 
 func leave(job *strewn.Job) { (*team.Team)(job.World()).Group().Leave() }
 
-// Job returns the job over whose ranks the array is spread.
+// Job returns the job over whose ranks the array is spread, with the array's device.
 func (a *Array) Job() *strewn.Job { return a.job }
 
 // DType returns the type of the elements.
@@ -137,10 +140,13 @@ func (a *Array) Layout() *layout.Layout { return a.layout }
 // C order and 2, 1, 0 for Fortran order. It is the same on all ranks.
 func (a *Array) Order() []int { return slices.Clone(a.order) }
 
-// String gives the dtype, shape and layout. It neither waits nor communicates.
+// String gives the dtype, shape and layout, and any device but the CPU. It neither waits nor communicates.
 func (a *Array) String() string {
 	if a == nil || a.layout == nil {
 		return "nil array"
+	}
+	if !a.device().IsCPU() {
+		return fmt.Sprintf("%v %v, on %v", a.dtype, a.layout, a.device())
 	}
 	return fmt.Sprintf("%v %v", a.dtype, a.layout)
 }

@@ -88,15 +88,15 @@ func Owner(a *Array) *Array {
 func FromSlice[T dtype.Element](job *strewn.Job, values []T, shape []int, opts ...Option) *Array {
 	const op = "nd.FromSlice"
 	defer leave(enter(op, job))
-	a := create(op, job, dtype.For[T](), shape, gather(op, layoutTopic|orderTopic, opts))
+	a := create(op, job.WithDevice(nil), dtype.For[T](), shape, gather(op, layoutTopic|orderTopic, opts))
 	if a.Size() != len(values) {
 		fault.Panicf(op, "%s do not fill shape %s", text.Count(len(values), "value"), text.Tuple(shape))
 	}
 	a.copyIn(kernel.Bytes(values), kernel.Dense(shape, nil, a.dtype.Size()).Shift(layout.Whole(shape).Lo, a.layout.Box(job.Rank()).Lo))
-	return a
+	return a.moveTo(job)
 }
 
-// copyIn fills a new array's shard from the caller's memory, at once. If there
+// copyIn fills the shard of a new array on the CPU from the caller's memory, at once. If there
 // is no memory for it, that marks the array as failed work does.
 func (a *Array) copyIn(mem []byte, view kernel.View) {
 	if err := a.storage.buffer.Bind(); err != nil {
@@ -136,9 +136,9 @@ func FromShard[T dtype.Element](job *strewn.Job, values []T, shape []int, axis i
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op, err)
 	}
-	a := newArray(job, t, l, nil)
+	a := newArray(job.WithDevice(nil), t, l, nil)
 	a.copyIn(kernel.Bytes(values), a.view)
-	return a, nil
+	return a.moveTo(job), nil
 }
 
 func joinShards(reports [][]byte) (*layout.Layout, error) {

@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/sched"
 )
 
-// deferBytes is the size of shard from which element-wise work is deferred.
+// deferBytes is the size of shard from which element-wise work on the CPU is deferred.
 // Smaller ones stay in cache from step to step, and run sooner than they could be fused.
 const deferBytes = 16 << 10
 
@@ -134,7 +136,7 @@ func (a *Array) broadcastTo(frame *Array) (*Array, kernel.View) {
 
 // define gives a, which is new, the value of e: now if it is small, and else when it is needed.
 func (a *Array) define(e *expression) *Array {
-	if a.localBytes() < deferBytes {
+	if a.localBytes() < deferBytes && a.device().IsCPU() {
 		a.team().Submit(e.mapWork(a, a.storage.buffer), e.access(a.storage))
 	} else {
 		a.postpone(e)
@@ -174,12 +176,12 @@ func (e *expression) access(result *storage) sched.Access {
 func (e *expression) mapWork(a *Array, out *memory.Buffer) sched.Work {
 	last := e.program[len(e.program)-1]
 	call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: a.view}}
-	return e.work(last.Func.String(), call, out, a.team().Engine().Map)
+	return e.work(last.Func.String(), a.device(), call, out, driver.Queue.Map)
 }
 
 // work returns a step that completes call with e and with bound memory, and passes it to run.
 // It holds on to buffers but not to storages, which say whether the program still has an array.
-func (e *expression) work(name string, call kernel.Call, out *memory.Buffer, run func(*kernel.Call)) sched.Work {
+func (e *expression) work(name string, d *registry.Device, call kernel.Call, out *memory.Buffer, run func(driver.Queue, *kernel.Call) error) sched.Work {
 	call.Program, call.Scalars, call.In = e.program, e.scalars, make([]kernel.Operand, len(e.inputs))
 	buffers := make([]*memory.Buffer, len(e.inputs), len(e.inputs)+1)
 	for i, in := range e.inputs {
@@ -191,14 +193,16 @@ func (e *expression) work(name string, call kernel.Call, out *memory.Buffer, run
 	t, size := e.program[len(e.program)-1].Type, product(call.Shape)
 	return sched.Work{
 		Label:   sched.Label{Name: name, DType: t, Bytes: size * t.Size()},
+		Device:  d,
 		Buffers: buffers,
-		Run: func(*sched.Step) error {
+		Run: func(step *sched.Step) error {
 			for i := range call.In {
-				call.In[i].Mem = buffers[i].Bytes()
+				m := buffers[i].Memory()
+				call.In[i].Mem, call.In[i].Handle = m.Bytes, m.Handle
 			}
-			call.Out.Mem = out.Bytes()
-			run(&call)
-			return nil
+			m := out.Memory()
+			call.Out.Mem, call.Out.Handle = m.Bytes, m.Handle
+			return run(step.Queue(), &call)
 		},
 	}
 }

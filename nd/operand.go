@@ -129,9 +129,12 @@ func (o operand) mustScalar(op string, t dtype.DType) (s kernel.Scalar) {
 	return s
 }
 
-// checkPartner panics unless x, which may be nil for a number, can be combined with a.
+// checkPartner panics unless x can be combined with a.
 func (a *Array) checkPartner(op string, x *Array) {
-	if x != nil && x.team() != a.team() {
+	switch {
+	case x.team() != a.team():
 		fault.Panicf(op, "the arrays belong to different ranks or communicators")
+	case x.device() != a.device():
+		fault.Panicf(op, "one array is on %v and another on %v; copy one with To", a.device(), x.device())
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/collective"
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/kernel"
@@ -49,6 +50,9 @@ func Mean(a *Array, opts ...Option) *Array {
 	sum := r.reduce(kernel.Sum, t)
 
 	e, wide := new(expression), dtype.Promote(t, dtype.Float64) // which holds the count exactly
+	if !a.job.Device().HasFloat64() {
+		wide = dtype.Promote(t, dtype.Float32)
+	}
 	total := e.cast(e.load(sum, sum), wide)
 	count := e.constant(wide, kernel.Int(wide, int64(r.count)))
 	e.cast(e.add(kernel.Instr{Func: kernel.Divide, Type: wide, Args: [3]uint8{total, count}}), t)
@@ -131,13 +135,13 @@ func (r *reducer) reduce(how kernel.Reduction, t dtype.DType) *Array {
 	if product(a.local) == 0 || partial && a.layout.Primary(rank) != rank {
 		result.fill(how.Identity(t)).storage.read() // a replica's elements count once, on its primary
 	} else {
-		engine, mask := a.team().Engine(), r.mask
+		mask := r.mask
 		call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: result.view}}
-		work := e.work(how.String(), call, result.storage.buffer, func(c *kernel.Call) { engine.Reduce(how, mask, c) })
+		work := e.work(how.String(), a.device(), call, result.storage.buffer, func(q driver.Queue, c *kernel.Call) error { return q.Reduce(how, mask, c) })
 		a.team().Submit(work, e.access(result.storage))
 	}
 	if partial {
-		result.combine(how)
+		result = result.viaHost(func(host *Array) { host.combine(how) })
 	}
 	return result.rearrange(r.kept)
 }

@@ -42,16 +42,19 @@ func (a *Array) Copy(opts ...Option) *Array {
 //
 // Beyond the larger of the old shard and the new, it needs at most 15% of that
 // or 16 MiB. It is slower than Resplit, because every page of the result is fresh.
+// A shard on another device than the CPU needs no more room there at all, but waits in host memory meanwhile.
 func (a *Array) ResplitInPlace(axes ...int) {
 	const op = "nd.Array.ResplitInPlace"
 	defer a.enter(op).leave()
 	l, err := layout.Balanced(a.shape, a.job.Size(), axes...)
 	fault.Check(op, err)
-	moved := newArray(a.job, a.dtype, l, a.order)
-	access := sched.Access{Writes: []*sched.Tracker{a.storage.write(), moved.storage.write()}}
-	a.team().Submit(a.team().Mover().InPlace(moved.moveFrom(a)), access)
-	a.storage.consume("ResplitInPlace")
-	*a = *moved
+	*a = *a.viaHost(func(host *Array) {
+		moved := newArray(host.job, host.dtype, l, host.order)
+		access := sched.Access{Writes: []*sched.Tracker{host.storage.write(), moved.storage.write()}}
+		host.team().Submit(host.team().Mover().InPlace(moved.moveFrom(host)), access)
+		host.storage.consume("ResplitInPlace")
+		*host = *moved
+	})
 }
 
 func (a *Array) copyTo(l *layout.Layout, order []int) *Array {
@@ -67,5 +70,5 @@ func (a *Array) copyFrom(src *Array) {
 }
 
 func (a *Array) moveFrom(src *Array) redistribute.Move {
-	return redistribute.Move{DType: a.dtype, Order: a.order, Dst: a.shard(), Src: src.shard()}
+	return redistribute.Move{DType: a.dtype, Device: a.device(), Order: a.order, Dst: a.shard(), Src: src.shard()}
 }

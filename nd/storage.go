@@ -96,7 +96,7 @@ func (s *storage) computeIfWanted() {
 		if buffer == nil {
 			return nil
 		}
-		defer buffer.Release()
+		step.Keep(buffer)
 		if err := buffer.Bind(); err != nil {
 			return err
 		}

@@ -77,6 +77,10 @@ func checkElement[T dtype.Element](op string, a *Array) {
 }
 
 func copyOut[T dtype.Element](a *Array) ([]T, error) {
+	if !a.device().IsCPU() {
+		a = a.to(a.job.WithDevice(nil))
+		defer a.storage.consume("a copy to the host")
+	}
 	if err := a.await(a.storage.read().Wait()); err != nil {
 		return nil, err
 	}
@@ -115,25 +119,38 @@ type Shard struct {
 
 // Inspect waits until this rank's shard is ready, and lends it to f, which must
 // not change it, keep it, or queue work that changes or frees the array. It is not collective.
-func (a *Array) Inspect(f func(Shard) error) error {
-	return a.lend("nd.Array.Inspect", func() error { return a.storage.read().Wait() }, f)
-}
+//
+// The shard of an array on another device than the CPU is copied to the host for f.
+func (a *Array) Inspect(f func(Shard) error) error { return a.lend("nd.Array.Inspect", false, f) }
 
 // Modify is [Array.Inspect] for an f that may change the shard, so it also
 // waits for the work that reads it. Ranks that hold replicas must make the same changes.
-func (a *Array) Modify(f func(Shard) error) error {
-	return a.lend("nd.Array.Modify", func() error { return a.storage.write().WaitIdle() }, f)
-}
+func (a *Array) Modify(f func(Shard) error) error { return a.lend("nd.Array.Modify", true, f) }
 
-func (a *Array) lend(op string, wait func() error, f func(Shard) error) error {
-	a.enter(op)
-	err := a.await(wait())
-	a.leave()
-	if err != nil {
+func (a *Array) lend(op string, writable bool, f func(Shard) error) error {
+	host := a.enter(op)
+	if !a.device().IsCPU() {
+		host = a.to(a.job.WithDevice(nil))
+		defer host.Free()
+	}
+	wait := host.storage.read().Wait
+	if writable {
+		wait = host.storage.write().WaitIdle
+	}
+	err := host.await(wait())
+	if a.leave(); err != nil {
 		return err
 	}
-	buffer := a.storage.buffer
+
+	buffer := host.storage.buffer
 	buffer.Hold()
 	defer buffer.Release()
-	return f(Shard{a.layout.Box(a.job.Rank()), buffer.Bytes(), a.view.Offset, slices.Clone(a.view.Strides)})
+	err = f(Shard{a.layout.Box(a.job.Rank()), buffer.Bytes(), host.view.Offset, slices.Clone(host.view.Strides)})
+	if writable && host != a {
+		defer a.enter(op).leave()
+		changed := host.to(a.job)
+		a.copyFrom(changed)
+		changed.storage.consume(op)
+	}
+	return err
 }

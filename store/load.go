@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/format"
 	"github.com/strewn-go/strewn/internal/kernel"
@@ -43,8 +44,18 @@ func Stat(job *strewn.Job, path string) (Info, error) {
 //
 // It takes the options of [nd.Empty]. By default the array is split along axis
 // 0, and has the file's dtype and memory order. Whether an option fits depends
-// on the file, so one that does not is an error, not a panic.
+// on the file, so one that does not is an error, not a panic. For a job on
+// another device than the CPU, the shard passes through host memory whole.
 func Load(job *strewn.Job, path string, opts ...nd.Option) (*nd.Array, error) {
+	a, err := load(job.WithDevice(device.CPU()), path, opts)
+	if err != nil || a.Device() == job.Device() {
+		return a, err
+	}
+	defer a.Free()
+	return a.To(job.Device()), nil
+}
+
+func load(job *strewn.Job, path string, opts []nd.Option) (*nd.Array, error) {
 	l, err := open(job, path)
 	if err != nil {
 		return nil, err

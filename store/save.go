@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/internal/driver/cpu/strided"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/format"
@@ -30,6 +31,10 @@ func Save(path string, a *nd.Array) error {
 	f, err := choose(path)
 	if err != nil {
 		return describe("save", path, err)
+	}
+	if a.Device() != device.CPU() {
+		a = a.To(device.CPU())
+		defer a.Free()
 	}
 	job := a.Job()
 	meta := format.Meta{DType: a.DType(), Shape: a.Shape(), Fortran: isFortran(a)}

@@ -18,14 +18,13 @@ import (
 // An app is what the commands share: the global flags, and where to print.
 type app struct {
 	config strewn.Config
-	device string
 	json   bool
 	out    io.Writer
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.IntVarP(&a.config.Ranks, "ranks", "n", 0, "start `N` ranks in this process; under mpiexec the launcher decides")
-	flags.StringVar(&a.device, "device", "cpu", "compute on the device that `FILTER` picks")
+	flags.StringVar(&a.config.Device, "device", "", "compute on the device that `FILTER` picks, such as opencl:gpu; by default the CPU")
 	flags.StringVar(&a.config.Trace, "trace", "", "write a trace of all ranks, for Perfetto or Chrome, to `FILE`")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 }
@@ -33,9 +32,6 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 func (a *app) checkFlags(cmd *cobra.Command) error {
 	if n := a.config.Ranks; cmd.Flags().Changed("ranks") && (n < 1 || n > strewn.MaxRanks) {
 		return fmt.Errorf("-n is %d, and must be from 1 to %d", n, strewn.MaxRanks)
-	}
-	if a.device != "cpu" {
-		return failure{fmt.Errorf(`no device matches %q: the only one is "cpu"`, a.device)}
 	}
 	return nil
 }

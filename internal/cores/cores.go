@@ -15,9 +15,12 @@ func Allowed() []byte {
 	return append(machine[:machineBytes], mask()...)
 }
 
+// SameMachine reports whether two results of Allowed come from one machine.
+func SameMachine(a, b []byte) bool { return bytes.Equal(a[:machineBytes], b[:machineBytes]) }
+
 // Overlap reports whether two results of Allowed have a core in common.
 func Overlap(a, b []byte) bool {
-	if !bytes.Equal(a[:machineBytes], b[:machineBytes]) {
+	if !SameMachine(a, b) {
 		return false
 	}
 	for i := machineBytes; i < min(len(a), len(b)); i++ {

@@ -134,9 +134,11 @@ func (c *Call) Scratch(n int) []byte {
 	if c.Err() != nil {
 		return nil
 	}
-	mem, err := c.step.Scratch(n)
-	c.Fail(err)
-	return mem
+	b, err := c.step.Scratch(c.ep.cfg.Scheduler.Pool(), n)
+	if c.Fail(err) {
+		return nil
+	}
+	return b.Bytes()
 }
 
 // Finish waits for the call's transfers and ends it. A collective also waits

@@ -37,6 +37,7 @@ func (c *Call) countPair(peer, sent, received int, direct bool) {
 // all-to-all, which must start in the same order on all ranks.
 type Native struct {
 	previous, started chan struct{}
+	ended             <-chan struct{} // with the job
 }
 
 // NextNative takes the next place at enqueue, if the transport has an
@@ -45,20 +46,33 @@ func (g *Group) NextNative() (Native, bool) {
 	if _, ok := g.ep.net.(transport.Native); !ok || g.context != World || g.ep.link != nil {
 		return Native{}, false
 	}
-	n := Native{g.lastNative, make(chan struct{})}
+	n := Native{g.lastNative, make(chan struct{}), g.ep.cfg.Context.Done()}
 	g.lastNative = n.started
 	return n, true
+}
+
+// wait returns when the turn has come, or the job has ended.
+func (n Native) wait() {
+	if n.previous != nil {
+		select {
+		case <-n.previous:
+		case <-n.ended:
+		}
+	}
+}
+
+// Pass gives the turn up, which all ranks must do alike. It does not wait.
+func (n Native) Pass() {
+	go func() {
+		n.wait()
+		close(n.started)
+	}()
 }
 
 // Alltoallw runs [transport.Native.Alltoallw] in its turn, and waits for it.
 // The transport checks nothing, so the ranks must have compared their signatures and counts.
 func (c *Call) Alltoallw(turn Native, itemSize int, dst []byte, recvs [][]transport.Block, src []byte, sends [][]transport.Block) {
-	if turn.previous != nil {
-		select {
-		case <-turn.previous:
-		case <-c.ep.cfg.Context.Done():
-		}
-	}
+	turn.wait()
 	if c.Err() != nil {
 		return
 	}

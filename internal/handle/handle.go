@@ -7,9 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/driver/cpu"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/sched"
 )
 
@@ -19,8 +21,8 @@ type Stream struct {
 	engine *cpu.Engine
 }
 
-// NewStream returns a new stream of a rank.
-func NewStream(s *sched.Scheduler, e *cpu.Engine) *Stream { return &Stream{s.NewStream(), e} }
+// NewStream returns the stream of a queue.
+func NewStream(q *sched.Stream, e *cpu.Engine) *Stream { return &Stream{q, e} }
 
 // Queue returns the stream's queue, which is nil for a nil or zero stream.
 func (s *Stream) Queue() *sched.Stream {
@@ -50,12 +52,29 @@ type Buffer struct {
 // A block is what the slices of a buffer share.
 type block struct {
 	memory [1]*memory.Buffer // an array, to be lent as a list
+	device *registry.Device
 	freed  atomic.Bool
 }
 
-// NewBuffer returns a buffer of n elements, whose memory is bound by the first step to use it.
-func NewBuffer(pool *memory.Pool, t dtype.DType, n int) *Buffer {
-	return &Buffer{block: &block{memory: [1]*memory.Buffer{pool.NewBuffer(n * t.Size())}}, dtype: t, hi: n}
+// NewBuffer returns a buffer of all the elements in some memory of a device. It takes over one reference.
+func NewBuffer(mem *memory.Buffer, d *registry.Device, t dtype.DType) *Buffer {
+	return &Buffer{block: &block{memory: [1]*memory.Buffer{mem}, device: d}, dtype: t, hi: mem.Len() / t.Size()}
+}
+
+// Device returns where the elements are, or nil if the buffer is nil or zero.
+func (b *Buffer) Device() *registry.Device {
+	if b == nil || b.block == nil {
+		return nil
+	}
+	return b.block.device
+}
+
+// Place returns the memory that holds the elements and the byte at which they start, within a step that lists the buffer's Memory.
+func (b *Buffer) Place() (mem driver.Memory, offset int) {
+	if b == nil || b.block == nil {
+		return driver.Memory{}, 0
+	}
+	return b.block.memory[0].Memory(), b.lo * b.dtype.Size()
 }
 
 // DType returns the dtype of the elements.
@@ -101,7 +120,7 @@ func (b *Buffer) Memory(op string) []*memory.Buffer {
 	return b.block.memory[:]
 }
 
-// Bytes returns the elements, within a step that lists the buffer's Memory.
+// Bytes returns the elements of a buffer on the CPU, within a step that lists the buffer's Memory.
 func (b *Buffer) Bytes() []byte {
 	if b.Len() == 0 {
 		return nil
@@ -117,3 +136,10 @@ func (b *Buffer) Overlaps(other *Buffer) bool {
 
 // Same reports whether two buffers are exactly the same elements.
 func (b *Buffer) Same(other *Buffer) bool { return b.Overlaps(other) && *b == *other }
+
+// CheckOn panics in the name of op if the buffer is on another device than d.
+func (b *Buffer) CheckOn(op string, d *registry.Device) {
+	if own := b.Device(); own != nil && own != d {
+		fault.Panicf(op, "a buffer is on %v, but the work is on %v; copy it there first", own, d)
+	}
+}

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/internal/mpitest"
+	"github.com/strewn-go/strewn/internal/require"
 )
 
 // Run runs fn on goroutine ranks, and fails the test if the job fails.
@@ -39,4 +41,20 @@ func RunPair(t *testing.T, test func(job *strewn.Job, meet func() error) error) 
 	t.Setenv("GOMAXPROCS", "1")
 	t.Run("near", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2}, body) })
 	t.Run("apart", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2, SharedMemory: -1}, body) })
+}
+
+// OpenCL returns the filter of an OpenCL device, or skips the test if there is none.
+func OpenCL(t testing.TB) string {
+	t.Helper()
+	d, err := device.Find("opencl")
+	if err != nil {
+		require.Missing(t, "opencl", err.Error())
+	}
+	return d.String()
+}
+
+// OnEachDevice runs a test with the filter of the CPU, and with that of an OpenCL device.
+func OnEachDevice(t *testing.T, test func(t *testing.T, filter string)) {
+	t.Run("cpu", func(t *testing.T) { test(t, "cpu") })
+	t.Run("opencl", func(t *testing.T) { test(t, OpenCL(t)) })
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/strewn-go/strewn/internal/driver"
 )
 
 // A Buffer is a counted reference to memory that may not be bound yet. Callers
@@ -15,9 +17,10 @@ type Buffer struct {
 	refs  atomic.Int32
 	bound atomic.Bool // publishes mem and block
 
-	mu    sync.Mutex // orders binding, committing and discarding
-	mem   []byte
-	block *block // nil for Go memory
+	mu     sync.Mutex // orders binding, committing and discarding
+	mem    []byte
+	handle uintptr // of a device's memory
+	block  *block  // nil for Go memory
 }
 
 // NewBuffer returns a buffer of n bytes, with one reference and no memory yet.
@@ -46,6 +49,14 @@ func (b *Buffer) Len() int { return b.size }
 // Bytes returns the memory of a bound buffer.
 func (b *Buffer) Bytes() []byte { return b.mem }
 
+// Memory returns a bound buffer as its driver knows it.
+func (b *Buffer) Memory() driver.Memory {
+	return driver.Memory{Bytes: b.mem, Handle: b.handle, Size: b.size}
+}
+
+// Bound reports whether b has its memory.
+func (b *Buffer) Bound() bool { return b.bound.Load() }
+
 // Bind gives b its memory, unless it has it already. The contents are undefined.
 // The memory is aligned to 64 bytes, or to 16 if there are fewer than 64.
 func (b *Buffer) Bind() error {
@@ -71,6 +82,12 @@ func (b *Buffer) bind(r request) error {
 func (b *Buffer) attach(r request) error {
 	n := r.size
 	switch {
+	case b.pool.foreign != nil:
+		blk, err := b.pool.take(request{size: max(n, 1), owner: r.owner})
+		if err != nil {
+			return err
+		}
+		b.block, b.handle, b.mem = blk, blk.allocation.handle, blk.mem[:min(n, len(blk.mem))]
 	case n < 64: // Go aligns an object to any power of two that divides its size
 		b.mem = make([]byte, roundUp(n, 16))[:n:n]
 	case n <= maxTiny:
@@ -106,6 +123,6 @@ func (b *Buffer) Release() {
 		b.pool.give(b.block)
 	}
 	// These stores also keep b reachable until the pool has stopped watching it.
-	b.block, b.mem = nil, nil
+	b.block, b.mem, b.handle = nil, nil, 0
 	b.bound.Store(false)
 }

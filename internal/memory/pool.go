@@ -9,7 +9,8 @@ import (
 
 // A Pool hands out buffers and keeps their memory for reuse. It is safe for concurrent use.
 type Pool struct {
-	limit int
+	limit   int
+	foreign *foreign // nil for the host's own memory
 
 	mu        sync.Mutex
 	arenas    []*arena // the shared one first, if there is one
@@ -38,12 +39,14 @@ type request struct {
 	smallPages bool    // of a sparse block
 }
 
-// A block is the memory of one buffer: part of a slab, or a range of an arena.
+// A block is the memory of one buffer: part of a slab, a range of an arena, or a driver's allocation.
 type block struct {
 	mem   []byte
 	slab  *slab
 	place extent   // if slab is nil
 	pages *pageSet // nil if every page is present
+
+	allocation *allocation
 
 	// Making a weak pointer costs more than all the rest of Bind, and most buffers
 	// are released before any collection. So owner becomes weakOwner only then.
@@ -76,6 +79,9 @@ func NewPool(shared *Segment, limit int) *Pool {
 	return p
 }
 
+// Limit returns the most bytes that the pool hands out.
+func (p *Pool) Limit() int { return p.limit }
+
 // Stats returns the pool's counters.
 func (p *Pool) Stats() Stats {
 	p.mu.Lock()
@@ -93,6 +99,9 @@ func (p *Pool) Trim() {
 }
 
 func (p *Pool) cached() int {
+	if p.foreign != nil {
+		return p.foreign.cached
+	}
 	n := p.slabSpare
 	for _, a := range p.arenas {
 		n += a.warm
@@ -115,6 +124,8 @@ func (p *Pool) take(r request) (blk *block, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
+	case p.foreign != nil:
+		blk, err = p.takeForeign(r.size)
 	case r.size <= maxSmall:
 		blk, err = p.takeSmall(r.size)
 	case r.sparse:
@@ -158,6 +169,8 @@ func (p *Pool) give(blk *block) {
 func (p *Pool) recycle(blk *block) {
 	p.collector.remove(blk)
 	switch {
+	case blk.allocation != nil:
+		p.recycleForeign(blk)
 	case blk.slab != nil:
 		p.recycleSmall(blk)
 	case blk.pages != nil:
@@ -170,7 +183,7 @@ func (p *Pool) recycle(blk *block) {
 
 // shedExcess keeps the footprint within the limit, and not far beyond the peak of live bytes.
 func (p *Pool) shedExcess() {
-	allowed := min(p.limit, p.peak+max(p.peak/2, 64<<20))
+	allowed := min(p.limit, max(p.peak, p.live)+max(p.peak/2, 64<<20))
 	if excess := p.live + p.cached() - allowed; excess > 0 {
 		p.shed(excess)
 	}
@@ -178,6 +191,10 @@ func (p *Pool) shedExcess() {
 
 // shed gives n cached bytes back to the system, or as many as it can. Private memory goes first.
 func (p *Pool) shed(n int) {
+	if p.foreign != nil {
+		p.foreign.shed(n)
+		return
+	}
 	p.freeIdleSlabs()
 	for i := len(p.arenas) - 1; i >= 0; i-- {
 		n -= p.arenas[i].shed(n)

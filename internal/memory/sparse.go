@@ -81,11 +81,16 @@ func (b *Buffer) Commit(lo, hi int) error {
 
 // Discard gives the whole pages between lo and hi back to the system. They must
 // be committed before they are used again. A buffer of up to 1 MiB keeps its pages.
+// A driver's memory goes back only whole, and at Release.
 func (b *Buffer) Discard(lo, hi int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.checkRange(lo, hi)
 	blk := b.block
+	if blk != nil && blk.allocation != nil {
+		blk.allocation.discarded = hi-lo == b.size
+		return
+	}
 	if blk == nil || blk.slab != nil || lo == hi {
 		return
 	}

@@ -17,7 +17,7 @@ import (
 func direct(c *exchange.Call, p *plan, move *Move) bool {
 	offer, dstOK := appendOffer(make([]byte, 0, 16*(3+len(p.order))), c, move.Dst, p.dstBox)
 	offer, srcOK := appendOffer(offer, c, move.Src, p.srcBox)
-	if !dstOK || !srcOK {
+	if !dstOK || !srcOK || !move.Device.IsCPU() {
 		offer = nil
 	}
 	offers := collective.Share(c, offer)

@@ -11,7 +11,7 @@ import (
 
 const hugePage = 2 << 20
 
-// InPlace returns the collective work of a move that destroys all of its
+// InPlace returns the collective work of a move on the CPU that destroys all of its
 // source's buffer, and whose destination is dense and not yet bound.
 //
 // It runs the pipeline, taking the destination's pages as it reaches them and
@@ -27,7 +27,7 @@ func (m *Mover) InPlace(move Move) sched.Work {
 		if c.Fail(cmp.Or(src.Bind(), dst.Reserve(huge))) {
 			return
 		}
-		pl := newPipeline(c, p, &move, min(max(p.largest/128, 512<<10), 32<<20))
+		pl := newPipeline(c, p, &move, onHost{c, &move}, min(max(p.largest/128, 512<<10), 32<<20))
 		pl.beforeWrite = func(box layout.Box) {
 			c.Fail(dst.Commit(pl.dst.side(box).Span(box.Shape(), size)))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/sched"
 	"github.com/strewn-go/strewn/layout"
 )
@@ -37,7 +38,8 @@ type Shard struct {
 
 // A Move is a copy from one array to another of the same shape and dtype, in other memory.
 type Move struct {
-	DType dtype.DType
+	DType  dtype.DType
+	Device *registry.Device // of both shards on this rank
 	// Order is the destination's axes from slowest to fastest, the same on all ranks.
 	Order    []int
 	Dst, Src Shard
@@ -67,8 +69,9 @@ func (m *Mover) Copy(move Move) sched.Work {
 	if p.local {
 		return sched.Work{
 			Label:   p.label("copy"),
+			Device:  move.Device,
 			Buffers: []*memory.Buffer{move.Dst.Buffer, move.Src.Buffer},
-			Run:     func(*sched.Step) error { copyKept(m.engine, p, &move); return nil },
+			Run:     func(step *sched.Step) error { return copyKept(step, m.engine, p, &move) },
 		}
 	}
 	var native exchange.Native
@@ -89,14 +92,11 @@ func (m *Mover) Copy(move Move) sched.Work {
 			return
 		}
 		taken := route
-		if taken == Direct && !direct(c, p, &move) {
+		if taken == Direct && !direct(c, p, &move) || taken == Alltoallw && !alltoallw(c, p, &move, native) {
 			taken = Pipeline
 		}
-		switch taken {
-		case Pipeline:
-			newPipeline(c, p, &move, pipelineRound(c.Size())).run()
-		case Alltoallw:
-			alltoallw(c, p, &move, native)
+		if taken == Pipeline {
+			runPipeline(c, p, &move)
 		}
 		if notes := c.Step().Notes(); notes != nil {
 			notes["route"] = taken.String()

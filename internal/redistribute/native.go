@@ -1,15 +1,25 @@
 package redistribute
 
 import (
+	"slices"
+
 	"github.com/strewn-go/strewn/internal/collective"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/transport"
 )
 
-// alltoallw hands a move to the transport's own all-to-all.
-func alltoallw(c *exchange.Call, p *plan, move *Move, turn exchange.Native) {
-	collective.Barrier(c) // which compares every rank's signature, as MPI would not
+// alltoallw hands a move to the transport's own all-to-all. It reports false, on every rank, if some rank's shards are on a device.
+func alltoallw(c *exchange.Call, p *plan, move *Move, turn exchange.Native) bool {
+	var objection []byte
+	if !move.Device.IsCPU() {
+		objection = []byte{1}
+	}
+	// This also compares every rank's signature, as MPI would not.
+	if slices.ContainsFunc(collective.Share(c, objection), func(theirs []byte) bool { return len(theirs) > 0 }) {
+		turn.Pass()
+		return false
+	}
 	dst, src := p.places(move)
 	blocks := func(parts []part, at place) [][]transport.Block {
 		all := make([][]transport.Block, c.Size())
@@ -23,6 +33,7 @@ func alltoallw(c *exchange.Call, p *plan, move *Move, turn exchange.Native) {
 		return all
 	}
 	c.Alltoallw(turn, p.dtype.Size(), move.Dst.Buffer.Bytes(), blocks(p.recvs, dst), move.Src.Buffer.Bytes(), blocks(p.sends, src))
+	return true
 }
 
 func permute(values, order []int) []int {

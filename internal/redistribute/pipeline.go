@@ -1,9 +1,9 @@
 package redistribute
 
 import (
-	"github.com/strewn-go/strewn/internal/driver/cpu/strided"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/kernel"
+	"github.com/strewn-go/strewn/internal/stage"
 	"github.com/strewn-go/strewn/layout"
 )
 
@@ -20,7 +20,8 @@ type pipeline struct {
 	call     *exchange.Call
 	rounds   int
 	dst, src place
-	mems     [][]byte // the destination, the source, and then packed pieces
+	packer   packer
+	shards   [][]byte
 
 	outbox  [2][]byte
 	tickets [2][]*exchange.Ticket
@@ -31,11 +32,18 @@ type pipeline struct {
 	afterRead   func(round int) // all earlier rounds have left the source
 }
 
-func newPipeline(c *exchange.Call, p *plan, move *Move, roundBytes int) *pipeline {
-	pl := &pipeline{
-		plan: p, call: c, rounds: max(1, (p.largest+roundBytes-1)/roundBytes),
-		mems: [][]byte{move.Dst.Buffer.Bytes(), move.Src.Buffer.Bytes()},
+func runPipeline(c *exchange.Call, p *plan, move *Move) {
+	if move.Device.IsCPU() {
+		newPipeline(c, p, move, onHost{c, move}, pipelineRound(c.Size())).run()
+		return
 	}
+	device := &onDevice{Stage: stage.New(c, move.Device), move: move}
+	defer device.Close()
+	newPipeline(c, p, move, device, pipelineRound(c.Size())).run()
+}
+
+func newPipeline(c *exchange.Call, p *plan, move *Move, packer packer, roundBytes int) *pipeline {
+	pl := &pipeline{plan: p, call: c, rounds: max(1, (p.largest+roundBytes-1)/roundBytes), packer: packer, shards: packer.shards()}
 	pl.dst, pl.src = p.places(move)
 	return pl
 }
@@ -60,14 +68,14 @@ func (pl *pipeline) run() {
 // packed returns the bytes of a piece of a part if the part lies packed in a shard, and else nil.
 func (pl *pipeline) packed(at place, box layout.Box, of piece) []byte {
 	size := pl.dtype.Size()
-	if !at.view.IsDense(box.Shape(), pl.order, size) {
+	if pl.shards == nil || !at.view.IsDense(box.Shape(), pl.order, size) {
 		return nil
 	}
-	return pl.mems[at.mem][at.side(box).Offset:][of.lo*size : of.hi*size]
+	return pl.shards[at.mem][at.side(box).Offset:][of.lo*size : of.hi*size]
 }
 
-// stage returns room for a round's pieces of those parts that do not lie packed. It grows *room if need be.
-func (pl *pipeline) stage(room *[]byte, parts []part, at place, round int) []byte {
+// reserve returns room for a round's pieces of those parts that do not lie packed. It grows *room if need be.
+func (pl *pipeline) reserve(room *[]byte, parts []part, at place, round int) []byte {
 	need := 0
 	for _, part := range parts {
 		if of := pl.cut(part.box, round, pl.rounds); pl.packed(at, part.box, of) == nil {
@@ -75,7 +83,7 @@ func (pl *pipeline) stage(room *[]byte, parts []part, at place, round int) []byt
 		}
 	}
 	if need > len(*room) {
-		*room = pl.call.Scratch(need + need/4*min(pl.rounds-1, 1)) // later rounds may be larger by a row
+		*room = pl.packer.room(need + need/4*min(pl.rounds-1, 1)) // later rounds may be larger by a row
 	}
 	return *room
 }
@@ -92,7 +100,7 @@ func (pl *pipeline) packing(box layout.Box, of piece, mem, offset int) (places [
 }
 
 func (pl *pipeline) send(round int) {
-	outbox := pl.stage(&pl.outbox[round%2], pl.sends, pl.src, round)
+	outbox := pl.reserve(&pl.outbox[round%2], pl.sends, pl.src, round)
 	if pl.call.Err() != nil {
 		return
 	}
@@ -109,7 +117,7 @@ func (pl *pipeline) send(round int) {
 		messages[i] = outbox[used:][:(of.hi-of.lo)*pl.dtype.Size()]
 		used += len(messages[i])
 	}
-	pl.copy(moves, append(pl.mems[:2], outbox))
+	pl.packer.pack(moves, outbox[:used])
 
 	tickets := pl.tickets[round%2][:0]
 	for i, message := range messages {
@@ -129,7 +137,7 @@ type arrival struct {
 }
 
 func (pl *pipeline) accept(round int) (arrivals []arrival) {
-	inbox := pl.stage(&pl.inbox, pl.recvs, pl.dst, round)
+	inbox := pl.reserve(&pl.inbox, pl.recvs, pl.dst, round)
 	for _, part := range pl.recvs {
 		a := arrival{box: part.box, of: pl.cut(part.box, round, pl.rounds)}
 		n := (a.of.hi - a.of.lo) * pl.dtype.Size()
@@ -155,17 +163,17 @@ func (pl *pipeline) unpack(round int, arrivals []arrival) {
 	for _, box := range pl.boxes(pl.kept, kept) {
 		moves = append(moves, moveOf(box, pl.dst, pl.src))
 	}
-	pl.mems = pl.mems[:2]
+	var pieces [][]byte
 	for i := range arrivals {
 		a := &arrivals[i]
 		if data, _ := a.Bytes(); !a.landed {
-			for _, from := range pl.packing(a.box, a.of, len(pl.mems), 0) {
+			for _, from := range pl.packing(a.box, a.of, 2+len(pieces), 0) {
 				moves = append(moves, moveOf(from.box, pl.dst, from))
 			}
-			pl.mems = append(pl.mems, data)
+			pieces = append(pieces, data)
 		}
 	}
-	pl.copy(moves, pl.mems)
+	pl.packer.unpack(moves, pieces)
 	for i := range arrivals {
 		arrivals[i].Release()
 	}
@@ -177,11 +185,5 @@ func (pl *pipeline) prepare(box layout.Box, of piece) {
 		for _, b := range pl.boxes(box, of) {
 			pl.beforeWrite(b)
 		}
-	}
-}
-
-func (pl *pipeline) copy(moves []kernel.Move, mems [][]byte) {
-	if e := pl.call.Engine(); len(moves) > 0 && pl.call.Err() == nil {
-		e.Copy(strided.NewPlan(e.Level, pl.dtype.Size(), moves), mems)
 	}
 }

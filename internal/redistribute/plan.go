@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/driver/cpu"
 	"github.com/strewn-go/strewn/internal/driver/cpu/strided"
 	"github.com/strewn-go/strewn/internal/exchange"
@@ -120,13 +121,18 @@ func (p *plan) places(move *Move) (dst, src place) {
 }
 
 // copyKept does a move in which nothing changes ranks.
-func copyKept(e *cpu.Engine, p *plan, move *Move) {
+func copyKept(step *sched.Step, e *cpu.Engine, p *plan, move *Move) error {
 	if p.kept.Empty() {
-		return
+		return nil
 	}
 	dst, src := p.places(move)
+	if !move.Device.IsCPU() {
+		mems := []driver.Memory{move.Dst.Buffer.Memory(), move.Src.Buffer.Memory()}
+		return step.Queue().Copy(p.dtype.Size(), []kernel.Move{moveOf(p.kept, dst, src)}, mems)
+	}
 	geometry := append(make([]int, 0, 16), dst.view.Offset, src.view.Offset)
 	geometry = append(append(geometry, dst.view.Strides...), src.view.Strides...)
 	copier := p.copyFor(e, geometry, func() []kernel.Move { return []kernel.Move{moveOf(p.kept, dst, src)} })
 	e.Copy(copier, [][]byte{move.Dst.Buffer.Bytes(), move.Src.Buffer.Bytes()})
+	return nil
 }

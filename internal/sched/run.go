@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/memory"
 	"github.com/strewn-go/strewn/internal/trace"
 )
 
@@ -81,7 +83,7 @@ func (s *Scheduler) help(target *Step) {
 		for depth := 0; t.blocker != nil && depth < helpDepth; depth++ {
 			t = t.blocker
 		}
-		brief := t.work.Kind == Message || t.work.Kind == Compute && t.work.Bytes <= helpBytes
+		brief := t.work.Kind == Message || t.work.Kind == Compute && (t.work.Bytes <= helpBytes || t.passage != nil)
 		if !t.ready || !brief {
 			break
 		}
@@ -98,6 +100,9 @@ func (s *Scheduler) execute(t *Step) {
 	s.summon()
 	s.record.begin(t)
 	row := s.rows.take(s.cfg.Trace, t.stream)
+	if t.passage != nil {
+		s.board(t)
+	}
 	s.mu.Unlock()
 
 	returned := false
@@ -106,16 +111,22 @@ func (s *Scheduler) execute(t *Step) {
 			err := fmt.Errorf("%v ended its goroutine", t.work.Label)
 			s.cfg.Abort(err)
 			s.mu.Lock()
-			s.finish(t, row, err)
+			s.finish(t, row, nil, err)
 			s.summon()
 			s.mu.Unlock()
 		}
 	}()
-	err := s.perform(t, row)
+	var fence driver.Fence
+	var err error
+	if t.passage != nil {
+		fence, err = s.issue(t, row)
+	} else {
+		err = s.perform(t, row)
+	}
 	returned = true
 
 	s.mu.Lock()
-	s.finish(t, row, err)
+	s.finish(t, row, fence, err)
 }
 
 func (s *Scheduler) count(k Kind, change int) {
@@ -137,8 +148,8 @@ func (s *Scheduler) perform(t *Step, row trace.Row) (err error) {
 		err = t.failure.err
 	case w.Run != nil:
 		if s.cfg.Trace != nil {
-			t.notes = w.args()
-			defer s.cfg.Trace.Span(row, w.Kind.String(), w.Name, time.Now(), t.notes)
+			t.extra().notes = w.args()
+			defer s.cfg.Trace.Span(row, w.Kind.String(), w.Name, time.Now(), t.Notes())
 		}
 		err = s.call(t)
 	}
@@ -164,33 +175,42 @@ func (s *Scheduler) call(t *Step) (err error) {
 	return t.work.Run(t)
 }
 
-func (s *Scheduler) finish(t *Step, row trace.Row, err error) {
-	w := &t.work
+// finish is called when a step has run. On a device, its work is in flight until the fence.
+func (s *Scheduler) finish(t *Step, row trace.Row, fence driver.Fence, err error) {
 	if err != nil && (t.failure == nil || !errors.Is(t.failure.err, err)) {
 		t.failure = s.newFailure(err)
 	}
-	if err != nil && w.Kind == Message {
-		s.stranded = append(append(s.stranded, w.Buffers...), t.scratch...)
+	s.rows.give(row, t.stream)
+	s.count(t.work.Kind, -1)
+	s.active.Add(-t.work.Kind.weight())
+	if t.passage != nil {
+		s.launch(t, fence)
 	} else {
-		release(w.Buffers)
-		release(t.scratch)
+		s.end(t)
+	}
+}
+
+func (s *Scheduler) end(t *Step) {
+	w := &t.work
+	giveUp := release
+	if t.failure != nil && w.Kind == Message {
+		giveUp = s.strand
+	}
+	giveUp(w.Buffers)
+	if r := t.running; r != nil {
+		giveUp(r.scratch)
+		for _, l := range r.borrowed {
+			l.taken = false
+		}
 	}
 	s.record.end(t)
-	s.rows.give(row, t.stream)
-	s.count(w.Kind, -1)
-	s.active.Add(-w.Kind.weight())
 	if s.load.remove(w) || s.closed {
 		s.changed.Broadcast()
 	}
 
 	t.ended.Store(true)
 	for _, e := range t.next {
-		if e.carries && e.to.failure == nil {
-			e.to.failure = t.failure
-		}
-		if e.to.waiting--; e.to.waiting == 0 {
-			s.makeReady(e.to)
-		}
+		s.satisfy(t, e)
 	}
 	if t.done != nil {
 		if _, open := s.watched[t]; open {
@@ -199,7 +219,17 @@ func (s *Scheduler) finish(t *Step, row trace.Row, err error) {
 		}
 	}
 	// An event may outlive its step's buffers and successors by far.
-	t.work, t.scratch, t.notes, t.next, t.firstEdge = Work{}, nil, nil, nil, [1]edge{}
+	w.Buffers, w.Run, t.running, t.next, t.firstEdge = nil, nil, nil, nil, [1]edge{}
+}
+
+func (s *Scheduler) strand(buffers []*memory.Buffer) { s.stranded = append(s.stranded, buffers...) }
+
+// satisfy lets the step at the end of an edge stop waiting for t.
+func (s *Scheduler) satisfy(t *Step, e edge) {
+	e.to.inherit(t, e.carries)
+	if e.to.waiting--; e.to.waiting == 0 {
+		s.makeReady(e.to)
+	}
 }
 
 func (s *Scheduler) newFailure(err error) *failure {

@@ -19,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/memory"
 	"github.com/strewn-go/strewn/internal/trace"
 )
@@ -44,6 +45,8 @@ type Config struct {
 	Abort func(error)
 	Pool  *memory.Pool
 	Trace *trace.Recorder // nil unless tracing
+	Host  driver.Queue    // of the CPU; safe for concurrent use
+	Ring  int             // for [driver.QueueConfig]
 }
 
 // A Scheduler runs the steps of one rank. It is safe for concurrent use.
@@ -60,7 +63,7 @@ type Scheduler struct {
 	blocking  queue // ready Host and Message steps, which all run at once
 	computing queue // ready Compute steps, which take turns
 	computes  int   // running Compute steps
-	builtins  int   // running Compute and Message steps
+	builtins  int   // running Compute and Message steps, and watchers of lanes
 	waking    bool  // a runner is on its way to the queues
 	idle      int   // runners waiting on wake
 	wake      sync.Cond
@@ -70,12 +73,19 @@ type Scheduler struct {
 	stranded  []*memory.Buffer   // of failed messages
 	record    record
 	rows      rows
+	waits     int64
+	inline    Step // stands for work that runs in the caller
+
+	lanes         []*lane
+	issued        uint64 // steps that have been in flight
+	boundInFlight int    // their passage.bound
 }
 
 // New returns a scheduler, which must be closed.
 func New(cfg Config) *Scheduler {
 	s := &Scheduler{cfg: cfg, watched: make(map[*Step]struct{})}
 	s.load.users = make(map[*memory.Buffer]int)
+	s.inline.sched = s
 	s.changed.L, s.wake.L = &s.mu, &s.mu
 	context.AfterFunc(cfg.Context, s.endWaits)
 	return s
@@ -131,6 +141,14 @@ func (s *Scheduler) Close() {
 	for s.builtins > 0 {
 		s.changed.Wait()
 	}
+	s.closeLanes()
+}
+
+// Waits returns how often a caller has had to wait: for a step, or for room in the queue.
+func (s *Scheduler) Waits() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.waits
 }
 
 // ReleaseStranded gives back the memory of failed messages. Until it is
@@ -157,11 +175,15 @@ func (s *Scheduler) endWaits() {
 func (s *Scheduler) admit(w *Work, stream *Stream) *Step {
 	step := &Step{work: *w, sched: s, stream: stream}
 	step.next = step.firstEdge[:0]
+	if !w.Device.IsCPU() {
+		step.passage = new(passage)
+	}
 	for _, b := range w.Buffers {
 		b.Hold()
 	}
 	s.mu.Lock()
 	for !s.load.hasRoom(w) && s.Err() == nil {
+		s.waits++
 		s.changed.Wait()
 	}
 	s.load.add(w)

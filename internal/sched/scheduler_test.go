@@ -54,7 +54,7 @@ func TestDataOrdersSteps(t *testing.T) {
 
 func TestAMessageWithFailedInputEndsTheJob(t *testing.T) {
 	s, _ := newScheduler(t)
-	broken, gate, q := errors.New("broken"), make(chan struct{}), s.NewStream()
+	broken, gate, q := errors.New("broken"), make(chan struct{}), s.NewStream(nil)
 	q.Enqueue(gated(gate, broken))
 	q.Enqueue(nothing(Message))
 	close(gate)
@@ -66,7 +66,7 @@ func TestAMessageWithFailedInputEndsTheJob(t *testing.T) {
 func TestAFailedMessageKeepsItsMemory(t *testing.T) {
 	s, _ := newScheduler(t)
 	b := s.Pool().NewBuffer(1 << 20)
-	step := s.NewStream().Enqueue(Work{Kind: Message, Buffers: []*memory.Buffer{b}, Run: func(*Step) error { return errors.New("lost") }})
+	step := s.NewStream(nil).Enqueue(Work{Kind: Message, Buffers: []*memory.Buffer{b}, Run: func(*Step) error { return errors.New("lost") }})
 	b.Release()
 	step.Wait()
 	s.Close()
@@ -79,7 +79,7 @@ func TestAFailedMessageKeepsItsMemory(t *testing.T) {
 
 func TestTheEndOfTheJobEndsEveryWait(t *testing.T) {
 	s, cancel := newScheduler(t)
-	gate, cause, q := make(chan struct{}), errors.New("cancelled"), s.NewStream()
+	gate, cause, q := make(chan struct{}), errors.New("cancelled"), s.NewStream(nil)
 	defer close(gate)
 	step := q.Enqueue(gated(gate, nil))
 	done, errs := step.Done(), make(chan error)
@@ -98,7 +98,7 @@ func TestTheEndOfTheJobEndsEveryWait(t *testing.T) {
 func TestPanicsAndGoexitEndTheJob(t *testing.T) {
 	for want, run := range map[string]func(){"scheduler_test.go": func() { panic("oh") }, "ended its goroutine": runtime.Goexit} {
 		s, _ := newScheduler(t)
-		err := s.NewStream().Enqueue(Work{Kind: Host, Run: func(*Step) error { run(); return nil }}).Wait()
+		err := s.NewStream(nil).Enqueue(Work{Kind: Host, Run: func(*Step) error { run(); return nil }}).Wait()
 		if err == nil || s.Err() == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
@@ -117,7 +117,7 @@ func TestEnqueueingWaitsOnlyAtALimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, _ := newScheduler(t)
 			s.LimitHeld(10 << 20)
-			gate, q := make(chan struct{}), s.NewStream()
+			gate, q := make(chan struct{}), s.NewStream(nil)
 			first := q.Enqueue(gated(gate, nil))
 			for range c.fit {
 				q.Enqueue(c.work(s))
@@ -141,10 +141,10 @@ func TestTheRecordKeepsAStuckStream(t *testing.T) {
 	s, _ := newScheduler(t)
 	gate, started := make(chan struct{}), make(chan struct{})
 	defer close(gate)
-	s.NewStream().Enqueue(Work{Label: Label{Name: "stuck", Number: 7}, Kind: Host, Run: func(*Step) error { close(started); <-gate; return nil }})
+	s.NewStream(nil).Enqueue(Work{Label: Label{Name: "stuck", Number: 7}, Kind: Host, Run: func(*Step) error { close(started); <-gate; return nil }})
 	<-started
 	for range 1000 {
-		s.NewStream().Enqueue(nothing(Compute)).Wait()
+		s.NewStream(nil).Enqueue(nothing(Compute)).Wait()
 	}
 	lines := s.Record()
 	if !slices.Contains(lines, "stream 1: stuck #7 [running]") || !slices.Contains(lines, "stream 1001: nothing") || len(lines) > 100 {

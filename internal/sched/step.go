@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/trace"
 )
 
@@ -27,6 +28,8 @@ func (k Kind) String() string { return [...]string{"kernel", "function", "messag
 type Work struct {
 	Label
 	Kind Kind
+	// Device is where the work of a Compute or Host step goes, through [Step.Queue]. Nil is the CPU.
+	Device *registry.Device
 	// Buffers stay alive until the step ends, and are bound before it runs unless it BindsItself.
 	Buffers     []*memory.Buffer
 	BindsItself bool
@@ -54,9 +57,23 @@ type Step struct {
 	failure   *failure
 	done      chan struct{}
 
-	// For the goroutine that runs it.
-	scratch []*memory.Buffer
-	notes   trace.Args
+	passage *passage // nil on the CPU
+
+	running *running // nil until the goroutine that runs the step needs it
+}
+
+// running is what few steps need, and only until they end.
+type running struct {
+	scratch  []*memory.Buffer
+	borrowed []*lane
+	notes    trace.Args
+}
+
+func (t *Step) extra() *running {
+	if t.running == nil {
+		t.running = new(running)
+	}
+	return t.running
 }
 
 // An edge leads to a step that waits. It carries errors if that step uses the earlier one's result.
@@ -75,11 +92,21 @@ type failure struct {
 func (t *Step) after(earlier *Step, carries bool) {
 	switch {
 	case earlier == nil || earlier == t:
+	case earlier.inFlight() && t.follows(earlier):
+		t.passage.before = append(t.passage.before, earlier)
+		t.inherit(earlier, carries)
 	case !earlier.ended.Load():
 		earlier.next = append(earlier.next, edge{t, carries})
+		earlier.want()
 		t.waiting++
 		t.blocker = earlier
-	case carries && t.failure == nil:
+	default:
+		t.inherit(earlier, carries)
+	}
+}
+
+func (t *Step) inherit(earlier *Step, carries bool) {
+	if carries && t.failure == nil {
 		t.failure = earlier.failure
 	}
 }
@@ -93,18 +120,25 @@ func (t *Step) Ended() bool { return t == nil || t.ended.Load() }
 // Scheduler returns the scheduler of a step that is not nil.
 func (t *Step) Scheduler() *Scheduler { return t.sched }
 
-// Scratch returns n bytes for the running step, which keeps them until it ends.
-func (t *Step) Scratch(n int) ([]byte, error) {
-	b, err := t.sched.cfg.Pool.Scratch(n)
-	if err != nil {
-		return nil, err
+// Scratch returns n bytes of a pool for the running step, which keeps them until it ends.
+func (t *Step) Scratch(pool *memory.Pool, n int) (*memory.Buffer, error) {
+	b, err := pool.Scratch(n)
+	if err == nil {
+		t.Keep(b)
 	}
-	t.scratch = append(t.scratch, b)
-	return b.Bytes(), nil
+	return b, err
 }
 
+// Keep hands the running step a reference to a buffer, to release when it ends.
+func (t *Step) Keep(b *memory.Buffer) { t.extra().scratch = append(t.extra().scratch, b) }
+
 // Bind binds the buffers of a running step.
-func (t *Step) Bind() error { return bind(t.work.Buffers) }
+func (t *Step) Bind() error {
+	if t.passage != nil {
+		return t.bindOnDevice()
+	}
+	return bind(t.work.Buffers)
+}
 
 func bind(buffers []*memory.Buffer) error {
 	for _, b := range buffers {
@@ -116,7 +150,12 @@ func bind(buffers []*memory.Buffer) error {
 }
 
 // Notes returns what the trace will show of the running step, to add to. It is nil unless tracing.
-func (t *Step) Notes() trace.Args { return t.notes }
+func (t *Step) Notes() trace.Args {
+	if t.running == nil {
+		return nil
+	}
+	return t.running.notes
+}
 
 var closedChannel = func() chan struct{} {
 	c := make(chan struct{})
@@ -141,6 +180,7 @@ func (t *Step) channel() <-chan struct{} {
 	if t.done == nil {
 		t.done = make(chan struct{})
 		t.sched.watched[t] = struct{}{}
+		t.want()
 	}
 	return t.done
 }
@@ -159,6 +199,9 @@ func (t *Step) await() error {
 	s := t.sched
 	if s.cfg.Trace != nil {
 		defer s.cfg.Trace.Span(trace.Host, "wait", "wait", time.Now(), nil)
+	}
+	if !t.ended.Load() {
+		s.waits++
 	}
 	s.help(t)
 	done := t.channel()

@@ -5,7 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/strewn-go/strewn/internal/driver"
 	"github.com/strewn-go/strewn/internal/fault"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/trace"
 )
 
@@ -13,6 +15,8 @@ import (
 type Stream struct {
 	sched  *Scheduler
 	id     int
+	device *registry.Device
+	native *lane // nil unless the stream is a library's own queue
 	closed atomic.Bool
 
 	// Guarded by sched.mu.
@@ -22,13 +26,30 @@ type Stream struct {
 	rowBusy bool
 }
 
-// NewStream returns a stream. It holds no resources beyond its own few bytes.
-func (s *Scheduler) NewStream() *Stream {
+// NewStream returns a stream for a device. It holds no resources beyond its own few bytes.
+func (s *Scheduler) NewStream(d *registry.Device) *Stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record.streams++
-	return &Stream{sched: s, id: s.record.streams}
+	return &Stream{sched: s, id: s.record.streams, device: d}
 }
+
+// WrapQueue returns a stream whose work on a device all goes to a library's own queue.
+func (s *Scheduler) WrapQueue(d *registry.Device, native uintptr) (*Stream, error) {
+	queue, err := d.Driver().NewQueue(driver.QueueConfig{Native: native, Timed: s.cfg.Trace != nil, Ring: s.cfg.Ring})
+	if err != nil {
+		return nil, err
+	}
+	q := s.NewStream(d)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q.native = s.newLane(d)
+	q.native.queue, q.native.native = queue, true
+	return q, nil
+}
+
+// Device returns the stream's device.
+func (q *Stream) Device() *registry.Device { return q.device }
 
 // Scheduler returns the scheduler that runs the stream.
 func (q *Stream) Scheduler() *Scheduler { return q.sched }
@@ -81,7 +102,7 @@ func (q *Stream) Join(op string, steps ...*Step) {
 		return
 	}
 	s := q.sched
-	t := s.admit(&Work{}, q)
+	t := s.admit(&Work{Device: q.device}, q)
 	t.after(q.tail, true)
 	for _, step := range steps {
 		t.after(step, true)

@@ -27,10 +27,10 @@ type Access struct {
 }
 
 // Submit queues work behind only what its data depends on. Tiny Compute work
-// may run at once instead, with a nil Step; Submit then returns nil.
+// on the CPU may run at once instead; Submit then returns nil.
 func (s *Scheduler) Submit(w Work, a Access) *Step {
-	if w.Kind == Compute && w.Bytes <= inlineBytes && a.clear() && s.Err() == nil && s.cfg.Trace == nil && bind(w.Buffers) == nil {
-		err := w.Run(nil)
+	if w.Kind == Compute && w.Device.IsCPU() && w.Bytes <= inlineBytes && a.clear() && s.Err() == nil && s.cfg.Trace == nil && bind(w.Buffers) == nil {
+		err := w.Run(&s.inline)
 		if err == nil {
 			return nil
 		}

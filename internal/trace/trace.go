@@ -69,7 +69,11 @@ func (r *Recorder) NewRow(name string) Row {
 
 // Span records something that began at start and ends now.
 func (r *Recorder) Span(row Row, category, name string, start time.Time, args Args) {
-	end := time.Now()
+	r.Between(row, category, name, start, time.Now(), args)
+}
+
+// Between records something that has ended.
+func (r *Recorder) Between(row Row, category, name string, start, end time.Time, args Args) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.spans) == MaxSpans {

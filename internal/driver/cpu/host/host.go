@@ -69,6 +69,9 @@ func (d *device) NewQueue(config driver.QueueConfig) (driver.Queue, error) {
 	return &queue{engine: d.engine, timed: config.Timed}, nil
 }
 
+// Queue returns a queue on an engine. Having no state, it is safe for concurrent use.
+func Queue(engine *cpu.Engine) driver.Queue { return &queue{engine: engine} }
+
 type queue struct {
 	engine *cpu.Engine
 	timed  bool

@@ -1,0 +1,349 @@
+package sched
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/strewn-go/strewn/internal/driver"
+	"github.com/strewn-go/strewn/internal/registry"
+	"github.com/strewn-go/strewn/internal/trace"
+)
+
+// A step on a device other than the CPU does not wait for its work. It hands
+// that to one of the device's queues, and is then in flight until a fence says
+// that the work has ended. Steps on the same device may follow it at once, as
+// the device keeps their order; all others wait for it to end.
+
+const (
+	// maxLanes is how many queues of a device a rank fills before independent work has to share one.
+	maxLanes = 32
+	// sweepEvery is how often steps that nothing waits for are looked at, to release their memory.
+	sweepEvery = time.Millisecond
+	// A step that needs fresh memory first waits for those in flight if they
+	// have bound this fraction of the device's, which they may be about to release.
+	flightShare = 16
+)
+
+// A lane is a queue of a device, and the steps in flight there. The scheduler's lock guards it.
+type lane struct {
+	device  *registry.Device
+	queue   driver.Queue // made by the first step to use it
+	native  bool         // the queue is a library's, and serves one stream
+	taken   bool
+	flight  []*Step
+	wanted  []*Step // those of flight whose end something waits for, in order
+	watched bool    // a goroutine is retiring the flight
+	nudge   chan struct{}
+	row     trace.Row
+}
+
+// A passage is what a step on a device needs beyond the rest. The scheduler's lock guards it.
+type passage struct {
+	before []*Step // on the same device, and in flight when this step stopped waiting for them
+	lane   *lane
+	fence  driver.Fence // set while in flight, and until nobody uses it
+	pins   int          // users of the fence, beyond the flight itself
+	issued uint64       // from 1, in the order of issue
+	wanted bool
+	bound  int // bytes of fresh buffers
+}
+
+func (t *Step) inFlight() bool { return t.passage != nil && t.passage.issued > 0 && !t.ended.Load() }
+
+// follows reports whether t may be issued as soon as earlier is.
+func (t *Step) follows(earlier *Step) bool {
+	return t.passage != nil && t.work.Device == earlier.work.Device
+}
+
+// Queue returns where a running step puts its work: a queue of its device, which for the CPU does it at once.
+func (t *Step) Queue() driver.Queue {
+	if t.passage == nil {
+		return t.sched.cfg.Host
+	}
+	return t.passage.lane.queue
+}
+
+// Borrow gives a running step, of whatever kind, a queue of a device to itself
+// until it ends. The step must see to it that its work there has ended by then.
+func (t *Step) Borrow(d *registry.Device) (driver.Queue, error) {
+	s := t.sched
+	s.mu.Lock()
+	l := s.idleLane(d)
+	if l == nil {
+		l = s.newLane(d)
+	}
+	l.taken = true
+	t.extra().borrowed = append(t.extra().borrowed, l)
+	s.mu.Unlock()
+	err := s.open(l)
+	return l.queue, err
+}
+
+func (s *Scheduler) idleLane(d *registry.Device) *lane {
+	for _, l := range s.lanes {
+		if l.device == d && !l.native && !l.taken && len(l.flight) == 0 {
+			return l
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) newLane(d *registry.Device) *lane {
+	l := &lane{device: d, nudge: make(chan struct{}, 1)}
+	s.lanes = append(s.lanes, l)
+	return l
+}
+
+// open makes the queue of a lane that the caller has taken. It is called without the lock.
+func (s *Scheduler) open(l *lane) (err error) {
+	if l.queue == nil {
+		l.queue, err = l.device.Driver().NewQueue(driver.QueueConfig{Timed: s.cfg.Trace != nil, Ring: s.cfg.Ring})
+	}
+	return err
+}
+
+// board gives a step that is about to run its lane, and pins the fences that it must wait for there.
+//
+// A step takes the lane on which it would come right after a step before it, or
+// else an idle one. So a stream has a queue to itself for as long as it has work in flight.
+func (s *Scheduler) board(t *Step) {
+	p, d := t.passage, t.work.Device
+	p.before = slices.DeleteFunc(p.before, (*Step).Ended)
+	if t.stream != nil {
+		p.lane = t.stream.native
+	}
+	for _, earlier := range p.before {
+		if l := earlier.passage.lane; p.lane == nil && !l.taken && !l.native && l.flight[len(l.flight)-1] == earlier {
+			p.lane = l
+		}
+	}
+	if p.lane == nil {
+		p.lane = cmp.Or(s.idleLane(d), s.sharedLane(d))
+	}
+	if p.lane == nil {
+		p.lane = s.newLane(d)
+	}
+	p.lane.taken = true
+	p.before = slices.DeleteFunc(p.before, func(earlier *Step) bool { return earlier.passage.lane == p.lane })
+	for _, earlier := range p.before {
+		earlier.passage.pins++
+	}
+}
+
+// sharedLane returns the least busy lane, once there are as many as there should be.
+func (s *Scheduler) sharedLane(d *registry.Device) (least *lane) {
+	count := 0
+	for _, l := range s.lanes {
+		if l.device == d && !l.native && !l.taken {
+			if count++; least == nil || len(l.flight) < len(least.flight) {
+				least = l
+			}
+		}
+	}
+	if count < maxLanes {
+		return nil
+	}
+	return least
+}
+
+// issue is perform for a step on a device. It is called without the lock. Even
+// a step that fails leaves a fence, so that it does not end before those that it follows.
+func (s *Scheduler) issue(t *Step, row trace.Row) (driver.Fence, error) {
+	p := t.passage
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
+	broken := s.open(p.lane)
+	for _, earlier := range p.before {
+		if broken == nil {
+			broken = p.lane.queue.Wait(earlier.passage.fence)
+		}
+	}
+	if broken == nil {
+		err := s.perform(t, row)
+		var fence driver.Fence
+		if fence, broken = p.lane.queue.Record(); broken == nil {
+			return fence, err
+		}
+	}
+	s.cfg.Abort(fmt.Errorf("%v on %v: %w", t.work.Label, t.work.Device, broken))
+	return nil, s.Err()
+}
+
+// bindOnDevice binds the buffers of a step on a device. Before it takes much
+// fresh memory, and before it gives up, it lets the steps in flight release theirs.
+func (t *Step) bindOnDevice() error {
+	s, fresh := t.sched, 0
+	for _, b := range t.work.Buffers {
+		if !b.Bound() {
+			fresh += b.Len()
+		}
+	}
+	if fresh == 0 {
+		return bind(t.work.Buffers)
+	}
+	t.passage.bound = fresh
+	s.awaitFlights(t.work.Device.Driver().Info().Memory / flightShare)
+	if bind(t.work.Buffers) == nil {
+		return nil
+	}
+	s.awaitFlights(-1)
+	return bind(t.work.Buffers)
+}
+
+// awaitFlights waits until the steps in flight have bound at most so many bytes or, if that is negative, have all ended.
+func (s *Scheduler) awaitFlights(bytes int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for last := s.issued; s.boundInFlight > bytes; {
+		var oldest *Step
+		for _, l := range s.lanes {
+			if len(l.flight) > 0 && (oldest == nil || l.flight[0].passage.issued < oldest.passage.issued) {
+				oldest = l.flight[0]
+			}
+		}
+		if oldest == nil || oldest.passage.issued > last || s.Err() != nil {
+			return
+		}
+		done := oldest.channel()
+		s.mu.Unlock()
+		<-done
+		s.mu.Lock()
+	}
+}
+
+// launch puts a step in flight, or ends it if it has no fence, and readies the steps that may follow it there.
+func (s *Scheduler) launch(t *Step, fence driver.Fence) {
+	p, l := t.passage, t.passage.lane
+	for _, earlier := range p.before {
+		earlier.passage.unpin()
+	}
+	p.before, l.taken = nil, false
+	if fence == nil {
+		s.end(t)
+		return
+	}
+	s.issued++
+	p.fence, p.issued, p.pins = fence, s.issued, 1
+	s.boundInFlight += p.bound
+	l.flight = append(l.flight, t)
+	t.next = slices.DeleteFunc(t.next, func(e edge) bool {
+		if !e.to.follows(t) {
+			return false
+		}
+		e.to.passage.before = append(e.to.passage.before, t)
+		s.satisfy(t, e)
+		return true
+	})
+	if len(t.next) > 0 || t.done != nil {
+		t.want()
+	}
+	if !l.watched {
+		l.watched = true
+		s.builtins++
+		go s.watch(l)
+	}
+}
+
+func (p *passage) unpin() {
+	if p.pins--; p.pins == 0 {
+		p.fence.Release()
+		p.fence = nil
+	}
+}
+
+// want has a step that is in flight ended as soon as its work has, rather than at the next sweep.
+func (t *Step) want() {
+	if !t.inFlight() || t.passage.wanted {
+		return
+	}
+	l := t.passage.lane
+	t.passage.wanted = true
+	at, _ := slices.BinarySearchFunc(l.wanted, t, func(a, b *Step) int { return cmp.Compare(a.passage.issued, b.passage.issued) })
+	l.wanted = slices.Insert(l.wanted, at, t)
+	select {
+	case l.nudge <- struct{}{}:
+	default:
+	}
+}
+
+// watch ends the steps in flight on a lane. It waits for the device only on
+// behalf of a step that is wanted, so a long run of kernels costs few wake-ups.
+func (s *Scheduler) watch(l *lane) {
+	sweep := time.NewTimer(sweepEvery)
+	defer sweep.Stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(l.flight) > 0 {
+		var target *Step
+		if len(l.wanted) > 0 {
+			target = l.wanted[0]
+		}
+		flight := l.flight // which only grows meanwhile
+		s.mu.Unlock()
+		if target != nil {
+			target.passage.fence.Wait() // any fault is met again below
+		}
+		reached := s.reached(l, flight)
+		if target == nil && reached == 0 {
+			sweep.Reset(sweepEvery)
+			select {
+			case <-l.nudge:
+			case <-sweep.C:
+			}
+		}
+		s.mu.Lock()
+		for _, t := range flight[:reached] {
+			if t.passage.wanted {
+				l.wanted = l.wanted[1:]
+			}
+			s.boundInFlight -= t.passage.bound
+			if err := s.Err(); err != nil && t.failure == nil {
+				t.failure = &failure{err: err}
+			}
+			t.passage.unpin()
+			s.end(t)
+		}
+		clear(l.flight[:reached])
+		l.flight = l.flight[reached:]
+		s.summon()
+	}
+	l.watched = false
+	s.builtins--
+	s.changed.Broadcast()
+}
+
+// reached returns how many steps at the front of a flight have ended. A fault of the device ends the job.
+func (s *Scheduler) reached(l *lane, flight []*Step) int {
+	for i, t := range flight {
+		fence := t.passage.fence
+		if !fence.Reached() {
+			return i
+		}
+		if err := fence.Wait(); err != nil {
+			s.cfg.Abort(fmt.Errorf("%v on %v: %w", t.work.Label, l.device, err))
+		}
+		if s.cfg.Trace == nil || t.work.Run == nil {
+			continue
+		}
+		if l.row == trace.Host {
+			l.row = s.cfg.Trace.NewRow(fmt.Sprintf("queue of %v", l.device))
+		}
+		if start, end := fence.Times(); !start.IsZero() {
+			s.cfg.Trace.Between(l.row, "device", t.work.Name, start, end, t.work.args())
+		}
+	}
+	return len(flight)
+}
+
+// closeLanes is called when nothing is in flight.
+func (s *Scheduler) closeLanes() {
+	s.lanes = slices.DeleteFunc(s.lanes, func(l *lane) bool {
+		if !l.taken && l.queue != nil {
+			l.queue.Close()
+		}
+		return !l.taken // by a user's function that is left behind
+	})
+}
