@@ -229,15 +229,15 @@ func (s *Scheduler) launch(t *Step, fence driver.Fence) {
 	p.fence, p.issued, p.pins = fence, s.issued, 1
 	s.boundInFlight += p.bound
 	l.flight = append(l.flight, t)
-	t.next = slices.DeleteFunc(t.next, func(e edge) bool {
+	t.next.take(func(e edge) {
 		if !e.to.follows(t) {
-			return false
+			t.next.add(e)
+			return
 		}
 		e.to.passage.before = append(e.to.passage.before, t)
 		s.satisfy(t, e)
-		return true
 	})
-	if len(t.next) > 0 || t.done != nil {
+	if t.next != (edges{}) || t.done != nil {
 		t.want()
 	}
 	if !l.watched {

@@ -7,7 +7,7 @@ import "container/heap"
 type queue []*Step
 
 func (q *queue) push(t *Step)   { heap.Push(q, t) }
-func (q *queue) remove(t *Step) { heap.Remove(q, t.place) }
+func (q *queue) remove(t *Step) { heap.Remove(q, int(t.place)) }
 
 func (q queue) first() *Step {
 	if len(q) == 0 {
@@ -23,11 +23,11 @@ func (q queue) Less(i, j int) bool { return q[i].order < q[j].order }
 
 func (q queue) Swap(i, j int) {
 	q[i], q[j] = q[j], q[i]
-	q[i].place, q[j].place = i, j
+	q[i].place, q[j].place = int32(i), int32(j)
 }
 
 func (q *queue) Push(t any) {
-	t.(*Step).place = len(*q)
+	t.(*Step).place = int32(len(*q))
 	*q = append(*q, t.(*Step))
 }
 

@@ -33,7 +33,7 @@ func (s *Scheduler) queueOf(t *Step) *queue {
 }
 
 func (s *Scheduler) makeReady(t *Step) {
-	t.ready, t.blocker = true, nil
+	t.ready = true
 	s.queueOf(t).push(t)
 	s.active.Add(t.work.Kind.weight())
 }
@@ -209,9 +209,7 @@ func (s *Scheduler) end(t *Step) {
 	}
 
 	t.ended.Store(true)
-	for _, e := range t.next {
-		s.satisfy(t, e)
-	}
+	t.next.take(func(e edge) { s.satisfy(t, e) })
 	if t.done != nil {
 		if _, open := s.watched[t]; open {
 			delete(s.watched, t)
@@ -219,7 +217,8 @@ func (s *Scheduler) end(t *Step) {
 		}
 	}
 	// An event may outlive its step's buffers and successors by far.
-	w.Buffers, w.Run, t.running, t.next, t.firstEdge = nil, nil, nil, nil, [1]edge{}
+	w.Buffers, w.Run, t.running = nil, nil, nil
+	s.recycle(t)
 }
 
 func (s *Scheduler) strand(buffers []*memory.Buffer) { s.stranded = append(s.stranded, buffers...) }
@@ -227,6 +226,9 @@ func (s *Scheduler) strand(buffers []*memory.Buffer) { s.stranded = append(s.str
 // satisfy lets the step at the end of an edge stop waiting for t.
 func (s *Scheduler) satisfy(t *Step, e edge) {
 	e.to.inherit(t, e.carries)
+	if e.to.blocker == t {
+		e.to.blocker = nil
+	}
 	if e.to.waiting--; e.to.waiting == 0 {
 		s.makeReady(e.to)
 	}

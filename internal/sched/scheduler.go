@@ -73,6 +73,7 @@ type Scheduler struct {
 	stranded  []*memory.Buffer   // of failed messages
 	record    record
 	rows      rows
+	spare     []*Step
 	waits     int64
 	inline    Step // stands for work that runs in the caller
 
@@ -173,11 +174,6 @@ func (s *Scheduler) endWaits() {
 
 // admit locks the scheduler and counts a new step, which the caller links and then commits.
 func (s *Scheduler) admit(w *Work, stream *Stream) *Step {
-	step := &Step{work: *w, sched: s, stream: stream}
-	step.next = step.firstEdge[:0]
-	if !w.Device.IsCPU() {
-		step.passage = new(passage)
-	}
 	for _, b := range w.Buffers {
 		b.Hold()
 	}
@@ -188,8 +184,28 @@ func (s *Scheduler) admit(w *Work, stream *Stream) *Step {
 	}
 	s.load.add(w)
 	s.admitted++
-	step.order = s.admitted
+	var step *Step
+	if n := len(s.spare); n > 0 {
+		step, s.spare = s.spare[n-1], s.spare[:n-1]
+	} else {
+		step = &Step{sched: s}
+	}
+	step.work, step.stream, step.order = *w, stream, s.admitted
+	if !w.Device.IsCPU() {
+		step.passage = new(passage)
+	}
 	return step
+}
+
+// recycle keeps a step that has ended for reuse, if nothing refers to it. That
+// spares a loop which waits for each small message most of its garbage.
+func (s *Scheduler) recycle(t *Step) {
+	const spares = 4
+	if t.stream != nil && t.stream.tail != t && !t.known && t.syncs == 0 && t.passage == nil && len(s.spare) < spares {
+		t.stream, t.failure, t.done = nil, nil, nil
+		t.ended.Store(false)
+		s.spare = append(s.spare, t)
+	}
 }
 
 // commit lets an admitted step run when its turn comes, and unlocks the scheduler.

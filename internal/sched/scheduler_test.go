@@ -66,7 +66,7 @@ func TestAMessageWithFailedInputEndsTheJob(t *testing.T) {
 func TestAFailedMessageKeepsItsMemory(t *testing.T) {
 	s, _ := newScheduler(t)
 	b := s.Pool().NewBuffer(1 << 20)
-	step := s.NewStream(nil).Enqueue(Work{Kind: Message, Buffers: []*memory.Buffer{b}, Run: func(*Step) error { return errors.New("lost") }})
+	step := s.NewStream(nil).Fork(Work{Kind: Message, Buffers: []*memory.Buffer{b}, Run: func(*Step) error { return errors.New("lost") }})
 	b.Release()
 	step.Wait()
 	s.Close()
@@ -81,7 +81,8 @@ func TestTheEndOfTheJobEndsEveryWait(t *testing.T) {
 	s, cancel := newScheduler(t)
 	gate, cause, q := make(chan struct{}), errors.New("cancelled"), s.NewStream(nil)
 	defer close(gate)
-	step := q.Enqueue(gated(gate, nil))
+	q.Enqueue(gated(gate, nil))
+	step := q.Tail()
 	done, errs := step.Done(), make(chan error)
 	for _, wait := range []func() error{step.Wait, q.Sync, s.Drain} {
 		go func() { errs <- wait() }()
@@ -98,7 +99,7 @@ func TestTheEndOfTheJobEndsEveryWait(t *testing.T) {
 func TestPanicsAndGoexitEndTheJob(t *testing.T) {
 	for want, run := range map[string]func(){"scheduler_test.go": func() { panic("oh") }, "ended its goroutine": runtime.Goexit} {
 		s, _ := newScheduler(t)
-		err := s.NewStream(nil).Enqueue(Work{Kind: Host, Run: func(*Step) error { run(); return nil }}).Wait()
+		err := s.NewStream(nil).Fork(Work{Kind: Host, Run: func(*Step) error { run(); return nil }}).Wait()
 		if err == nil || s.Err() == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
@@ -118,7 +119,8 @@ func TestEnqueueingWaitsOnlyAtALimit(t *testing.T) {
 			s, _ := newScheduler(t)
 			s.LimitHeld(10 << 20)
 			gate, q := make(chan struct{}), s.NewStream(nil)
-			first := q.Enqueue(gated(gate, nil))
+			q.Enqueue(gated(gate, nil))
+			first := q.Tail()
 			for range c.fit {
 				q.Enqueue(c.work(s))
 			}
@@ -144,7 +146,7 @@ func TestTheRecordKeepsAStuckStream(t *testing.T) {
 	s.NewStream(nil).Enqueue(Work{Label: Label{Name: "stuck", Number: 7}, Kind: Host, Run: func(*Step) error { close(started); <-gate; return nil }})
 	<-started
 	for range 1000 {
-		s.NewStream(nil).Enqueue(nothing(Compute)).Wait()
+		s.NewStream(nil).Fork(nothing(Compute)).Wait()
 	}
 	lines := s.Record()
 	if !slices.Contains(lines, "stream 1: stuck #7 [running]") || !slices.Contains(lines, "stream 1001: nothing") || len(lines) > 100 {

@@ -27,19 +27,21 @@ func (k Kind) String() string { return [...]string{"kernel", "function", "messag
 // Work describes a step.
 type Work struct {
 	Label
-	Kind Kind
 	// Device is where the work of a Compute or Host step goes, through [Step.Queue]. Nil is the CPU.
 	Device *registry.Device
 	// Buffers stay alive until the step ends, and are bound before it runs unless it BindsItself.
-	Buffers     []*memory.Buffer
-	BindsItself bool
-	// Captured is the bytes of arguments that were copied for the step.
-	Captured int
+	Buffers []*memory.Buffer
 	// Run is nil for a step that only joins others.
 	Run func(*Step) error
+	// Captured is the bytes of arguments that were copied for the step.
+	Captured    int
+	Kind        Kind
+	BindsItself bool
 }
 
 // A Step is queued work. The nil Step has ended well.
+//
+// A deep queue holds very many, and the collector visits each, so it is kept small.
 type Step struct {
 	work   Work
 	sched  *Scheduler
@@ -47,16 +49,16 @@ type Step struct {
 	ended  atomic.Bool
 
 	// Guarded by sched.mu.
-	waiting   int   // unfinished steps before this one
-	blocker   *Step // one of them, for a waiter to follow
-	next      []edge
-	firstEdge [1]edge
-	order     uint64 // of enqueueing
-	ready     bool
-	place     int // in its ready queue
-	failure   *failure
-	done      chan struct{}
-
+	waiting int32 // unfinished steps before this one
+	place   int32 // in its ready queue
+	syncs   int32 // callers of Sync that wait for it
+	ready   bool
+	known   bool   // outside the scheduler, so it cannot be reused
+	order   uint64 // of enqueueing
+	blocker *Step  // one of the steps before it, for a waiter to follow
+	next    edges
+	failure *failure
+	done    chan struct{}
 	passage *passage // nil on the CPU
 
 	running *running // nil until the goroutine that runs the step needs it
@@ -82,6 +84,36 @@ type edge struct {
 	carries bool
 }
 
+// edges is a list that needs no memory for the usual single edge, which carries errors.
+type edges struct {
+	first *Step
+	more  *[]edge
+}
+
+func (l *edges) add(e edge) {
+	switch {
+	case l.first == nil && e.carries:
+		l.first = e.to
+	case l.more == nil:
+		l.more = &[]edge{e}
+	default:
+		*l.more = append(*l.more, e)
+	}
+}
+
+// take empties the list into visit.
+func (l *edges) take(visit func(edge)) {
+	old := *l
+	if *l = (edges{}); old.first != nil {
+		visit(edge{old.first, true})
+	}
+	if old.more != nil {
+		for _, e := range *old.more {
+			visit(e)
+		}
+	}
+}
+
 // A failure is an error, shared by the step that met it and all that it spoilt.
 type failure struct {
 	err  error
@@ -96,7 +128,7 @@ func (t *Step) after(earlier *Step, carries bool) {
 		t.passage.before = append(t.passage.before, earlier)
 		t.inherit(earlier, carries)
 	case !earlier.ended.Load():
-		earlier.next = append(earlier.next, edge{t, carries})
+		earlier.next.add(edge{t, carries})
 		earlier.want()
 		t.waiting++
 		t.blocker = earlier
@@ -191,10 +223,11 @@ func (t *Step) Wait() error {
 		return t.result()
 	}
 	t.sched.mu.Lock()
+	defer t.sched.mu.Unlock()
 	return t.await()
 }
 
-// await is Wait with the scheduler locked, which it unlocks.
+// await is Wait with the scheduler locked.
 func (t *Step) await() error {
 	s := t.sched
 	if s.cfg.Trace != nil {
@@ -202,14 +235,15 @@ func (t *Step) await() error {
 	}
 	if !t.ended.Load() {
 		s.waits++
+		s.help(t)
 	}
-	s.help(t)
-	done := t.channel()
-	s.mu.Unlock()
-	if !t.Ended() {
-		if <-done; !t.Ended() {
-			return s.Err()
-		}
+	if done := t.channel(); !t.ended.Load() {
+		s.mu.Unlock()
+		<-done
+		s.mu.Lock()
+	}
+	if !t.ended.Load() {
+		return s.Err()
 	}
 	return t.result()
 }

@@ -70,7 +70,7 @@ func (q *Stream) Check(op string) {
 }
 
 // Enqueue queues work behind all that is on the stream.
-func (q *Stream) Enqueue(w Work) *Step { return q.add(&w, true) }
+func (q *Stream) Enqueue(w Work) { q.add(&w, true) }
 
 // Fork queues work that starts behind all that is on the stream, but holds nothing back until the stream Joins it.
 func (q *Stream) Fork(w Work) *Step { return q.add(&w, false) }
@@ -82,7 +82,7 @@ func (q *Stream) add(w *Work, inLine bool) *Step {
 	}
 	t := s.admit(w, q)
 	t.after(q.tail, true)
-	if inLine {
+	if t.known = !inLine; inLine {
 		q.tail = t
 	}
 	s.commit(t)
@@ -115,25 +115,28 @@ func (q *Stream) Join(op string, steps ...*Step) {
 func (q *Stream) Tail() *Step {
 	q.sched.mu.Lock()
 	defer q.sched.mu.Unlock()
+	if q.tail != nil {
+		q.tail.known = true
+	}
 	return q.tail
 }
 
 // Sync waits for the stream's work and returns its error, after which the stream runs work again.
 func (q *Stream) Sync() error {
-	q.sched.mu.Lock()
-	tail := q.tail
-	if tail == nil {
-		q.sched.mu.Unlock()
-		return q.sched.Err()
+	s := q.sched
+	s.mu.Lock()
+	var err error
+	if tail := q.tail; tail != nil {
+		tail.syncs++
+		err = tail.await()
+		if tail.syncs--; q.tail == tail && tail.ended.Load() {
+			q.tail = nil
+			s.recycle(tail)
+		}
 	}
-	err := tail.await()
+	s.mu.Unlock()
 	if err == nil {
-		return q.sched.Err()
-	}
-	q.sched.mu.Lock()
-	defer q.sched.mu.Unlock()
-	if q.tail == tail && tail.Ended() {
-		q.tail = nil
+		return s.Err()
 	}
 	return err
 }
