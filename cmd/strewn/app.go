@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/store"
 )
 
@@ -33,6 +34,9 @@ func (a *app) checkFlags(cmd *cobra.Command) error {
 	if n := a.config.Ranks; cmd.Flags().Changed("ranks") && (n < 1 || n > strewn.MaxRanks) {
 		return fmt.Errorf("-n is %d, and must be from 1 to %d", n, strewn.MaxRanks)
 	}
+	if cmd.Flags().Changed("device") {
+		return registry.Default.Check(a.config.Device)
+	}
 	return nil
 }
 
@@ -43,20 +47,22 @@ func (a *app) run(ctx context.Context, fn func(*strewn.Job) error) error {
 		defer m.close()
 		ctx = store.WithProgress(ctx, m.update)
 	}
-	if err := strewn.Run(ctx, a.config, fn); err != nil {
-		return failure{err}
-	}
-	return nil
+	return failed(strewn.Run(ctx, a.config, fn))
 }
 
-// print prints a report on rank 0: as JSON if that was asked for, and else as its String.
-func (a *app) print(job *strewn.Job, report fmt.Stringer) (err error) {
-	switch {
-	case job.Rank() != 0:
-	case a.json:
-		err = json.NewEncoder(a.out).Encode(report)
-	default:
-		_, err = fmt.Fprintln(a.out, report)
+// print shows a report on rank 0.
+func (a *app) print(job *strewn.Job, report fmt.Stringer) error {
+	if job.Rank() != 0 {
+		return nil
 	}
+	return a.show(report)
+}
+
+// show prints a report: as JSON if that was asked for, and else as its String.
+func (a *app) show(report fmt.Stringer) error {
+	if a.json {
+		return json.NewEncoder(a.out).Encode(report)
+	}
+	_, err := fmt.Fprintln(a.out, report)
 	return err
 }

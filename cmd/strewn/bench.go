@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,17 +13,22 @@ import (
 	"github.com/strewn-go/strewn/internal/transport/mpi"
 )
 
+const maxRepeats = 10_000
+
 func (a *app) benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench BENCHMARK",
 		Short: "Time a benchmark's cases, and check their results",
 		Args:  takes(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return fmt.Errorf("there is no benchmark %q", args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var names []string
+			for _, benchmark := range cmd.Commands() {
+				names = append(names, benchmark.Name())
+			}
+			return fmt.Errorf("there is no benchmark %q; there are %s", args[0], strings.Join(names, ", "))
 		},
 	}
-	cmd.AddCommand(a.benchResplit(), a.benchCollectives(), a.benchOverlap(),
-		a.benchmark("queue", "Time a step at two depths of queue, and an idle job", bench.Queue))
+	cmd.AddCommand(a.benchResplit(), a.benchCollectives(), a.benchOverlap(), a.benchQueue(), a.benchLaunch())
 	return cmd
 }
 
@@ -48,7 +52,7 @@ func (a *app) benchmark(name, short string, run func(*bench.Run) error) *cobra.C
 		},
 	}
 	cmd.Flags().StringArrayVar(&shared.Cases, "case", nil, "run only the cases that start with `PREFIX`; may be repeated")
-	cmd.Flags().Var(positive{&shared.Repeats}, "repeats", "take `N` samples, in place of a second's worth")
+	cmd.Flags().Var(count(&shared.Repeats, maxRepeats), "repeats", "take `N` samples, in place of a second's worth")
 	return cmd
 }
 
@@ -57,8 +61,8 @@ func (a *app) benchResplit() *cobra.Command {
 	cmd := a.benchmark("resplit", "Move an array to another split axis, beside a plain copy",
 		func(r *bench.Run) error { return bench.Resplit(r, sizes) })
 	cmd.Flags().Var(lengths(sizes.Local[:]), "local", "the `SHAPE` of each rank's part of the 5-D array")
-	cmd.Flags().Var(positive{&sizes.Side}, "side", "the side `N` of the large 2-D array")
-	cmd.Flags().Var(positive{&sizes.SmallSide}, "small-side", "the side `N` of the small 2-D array")
+	cmd.Flags().Var(size(&sizes.Side, 1), "side", "the side `N` of the large 2-D array")
+	cmd.Flags().Var(size(&sizes.SmallSide, 1), "small-side", "the side `N` of the small 2-D array")
 	return cmd
 }
 
@@ -66,9 +70,9 @@ func (a *app) benchCollectives() *cobra.Command {
 	sizes := bench.DefaultMessageSizes
 	cmd := a.benchmark("collectives", "Time messages and collectives, waiting for each",
 		func(r *bench.Run) error { return bench.Collectives(r, sizes) })
-	cmd.Flags().Var(positive{&sizes.Medium}, "medium", "the `BYTES` of the medium allreduce and alltoall")
-	cmd.Flags().Var(positive{&sizes.Message}, "message", "the `BYTES` of the large ping-pong and alltoall")
-	cmd.Flags().Var(positive{&sizes.Large}, "large", "the `BYTES` of the large allreduce")
+	cmd.Flags().Var(size(&sizes.Medium, 4), "medium", "the `BYTES` of the medium allreduce and alltoall")
+	cmd.Flags().Var(size(&sizes.Message, 4), "message", "the `BYTES` of the large ping-pong and alltoall")
+	cmd.Flags().Var(size(&sizes.Large, 4), "large", "the `BYTES` of the large allreduce")
 	cmd.PreRun = func(*cobra.Command, []string) { a.twoRanksByDefault() }
 	return cmd
 }
@@ -77,8 +81,8 @@ func (a *app) benchOverlap() *cobra.Command {
 	bytes, bandwidth, latency, realLink := 8<<20, 50_000_000, time.Millisecond, false
 	cmd := a.benchmark("overlap", "Time compute and communication alone and together, on a slow link",
 		func(r *bench.Run) error { return bench.Overlap(r, bytes) })
-	cmd.Flags().Var(positive{&bytes}, "bytes", "about how many `BYTES` each rank sends")
-	cmd.Flags().Var(positive{&bandwidth}, "bandwidth", "the `BYTES` a second of the simulated link")
+	cmd.Flags().Var(size(&bytes, bench.OverlapUnit), "bytes", "about how many `BYTES` each rank sends")
+	cmd.Flags().Var(size(&bandwidth, 1), "bandwidth", "the `BYTES` a second of the simulated link")
 	cmd.Flags().DurationVar(&latency, "latency", latency, "the latency of the simulated link")
 	cmd.Flags().BoolVar(&realLink, "real-link", false, "simulate nothing: use the network as it is")
 	cmd.PreRun = func(*cobra.Command, []string) {
@@ -89,46 +93,27 @@ func (a *app) benchOverlap() *cobra.Command {
 	return cmd
 }
 
+func (a *app) benchQueue() *cobra.Command {
+	depth, pause := 100_000, 2*time.Second
+	cmd := a.benchmark("queue", "Time a step at two depths of queue, and an idle job",
+		func(r *bench.Run) error { return bench.Queue(r, depth, pause) })
+	cmd.Flags().Var(count(&depth, bench.MaxDepth), "depth", "the `N` steps of the deep queue")
+	cmd.Flags().DurationVar(&pause, "pause", pause, "how long the job idles")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return checkPositive("--pause", pause) }
+	return cmd
+}
+
+func (a *app) benchLaunch() *cobra.Command {
+	launches := 2000
+	cmd := a.benchmark("launch", "Time launching a kernel, finding a device, starting a process, and a device's argument ring",
+		func(r *bench.Run) error { return bench.Launch(r, launches) })
+	cmd.Flags().Var(count(&launches, bench.MaxLaunches), "launches", "the `N` kernels in one sample")
+	return cmd
+}
+
 // twoRanksByDefault makes two the default number of ranks.
 func (a *app) twoRanksByDefault() {
 	if a.config.Ranks == 0 && os.Getenv("STREWN_RANKS") == "" {
 		a.config.Ranks = 2
 	}
-}
-
-// positive is a flag whose value is a whole number above zero.
-type positive struct{ n *int }
-
-func (p positive) Type() string   { return "int" }
-func (p positive) String() string { return strconv.Itoa(*p.n) }
-
-func (p positive) Set(text string) error {
-	n, err := strconv.ParseInt(text, 10, 40)
-	if err != nil || n < 1 {
-		return fmt.Errorf("%q is not a whole number from 1 to 2^39", text)
-	}
-	*p.n = int(n)
-	return nil
-}
-
-// lengths is a flag whose value is a shape with a fixed number of axes, such as 100x50.
-type lengths []int
-
-func (l lengths) Type() string { return "shape" }
-
-func (l lengths) String() string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(l)), "[]"), " ", "x")
-}
-
-func (l lengths) Set(text string) error {
-	parts := strings.Split(text, "x")
-	if len(parts) != len(l) {
-		return fmt.Errorf("a shape has %d lengths here, as in %v", len(l), l)
-	}
-	for i, part := range parts {
-		if err := (positive{&l[i]}).Set(part); err != nil {
-			return err
-		}
-	}
-	return nil
 }

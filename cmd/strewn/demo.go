@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/text"
 	"github.com/strewn-go/strewn/layout"
@@ -81,13 +82,13 @@ func demo(job *strewn.Job) (*demoReport, error) {
 		defer os.RemoveAll(folder)
 	}
 	in, out := filepath.Join(folder, "temps.npy"), filepath.Join(folder, "anomaly.npy")
-	temps := sample(job)
+	temps := sample(job.WithDevice(nil)) // on the CPU, as not every device has float64
 	if err := store.Save(in, temps); err != nil {
 		return nil, err
 	}
 	temps.Free()
 
-	report := &demoReport{Ranks: job.Size(), Threads: job.Threads(), Bytes: days * places * dtype.Float32.Size()}
+	report := &demoReport{Device: job.Device().String(), Ranks: job.Size(), Threads: job.Threads(), Bytes: days * places * dtype.Float32.Size()}
 	var x *nd.Array
 	for _, step := range []struct {
 		name string
@@ -161,6 +162,7 @@ func checkRows(day int, values []float32) error {
 }
 
 type demoReport struct {
+	Device  string     `json:"device"`
 	Ranks   int        `json:"ranks"`
 	Threads int        `json:"threads"`
 	Bytes   int        `json:"bytes"`
@@ -184,8 +186,12 @@ func (r *demoReport) add(name string, took time.Duration, l *layout.Layout) {
 
 func (r *demoReport) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Temperatures of %d days at %d places (%s of float32), on %s of %s.\n\n",
-		days, places, byteSize(r.Bytes), text.Count(r.Ranks, "rank"), text.Count(r.Threads, "thread"))
+	where := "of " + text.Count(r.Threads, "thread")
+	if r.Device != device.CPU().String() {
+		where = "with " + r.Device
+	}
+	fmt.Fprintf(&b, "Temperatures of %d days at %d places (%s of float32), on %s %s.\n\n",
+		days, places, byteSize(r.Bytes), text.Count(r.Ranks, "rank"), where)
 	for _, step := range r.Steps {
 		fmt.Fprintf(&b, "  %-20s %7.1f ms %6.1f GB/s   %s\n", step.Name, 1e3*step.Seconds, float64(r.Bytes)/step.Seconds/1e9, step.Layout)
 	}

@@ -43,7 +43,10 @@ func (a *app) commands() []*cobra.Command {
 		a.evalCommand(),
 		a.infoCommand(),
 		a.convertCommand(),
+		a.devicesCommand(),
+		a.doctorCommand(),
 		a.benchCommand(),
+		a.probeCommand(),
 	}
 }
 
@@ -68,7 +71,7 @@ func execute(ctx context.Context, args []string, out io.Writer) (status int, err
 	root.SetArgs(markProgram(root, args))
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if _, failed := errors.AsType[failure](err); failed {
+	if _, ok := errors.AsType[failure](err); ok {
 		return 1, err
 	}
 	if err != nil {
@@ -81,6 +84,14 @@ func execute(ctx context.Context, args []string, out io.Writer) (status int, err
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
+
+// failed marks an error, if there is one, as a failure.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
 
 // takes checks that a command has from least to most arguments, which its Use line names.
 func takes(least, most int) cobra.PositionalArgs {

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/nd"
 )
 
 // A Result is one case's line of output.
 type Result struct {
 	Case    string `json:"case"`
+	Device  string `json:"device"`
 	Ranks   int    `json:"ranks"`
 	Threads int    `json:"threads"`
 	// Seconds is for one call: the median, over the samples after a warm-up, of the slowest rank's time.
@@ -24,11 +26,11 @@ type Result struct {
 	// OK says that the last result was checked, and is right on every rank.
 	OK bool `json:"ok"`
 	// PeakRSS is the most resident memory of one rank during the case. Goroutine ranks share their process's equally.
-	PeakRSS int `json:"peak_rss_mb"`
+	PeakRSS int `json:"peak_rss_mb,omitempty"`
 
 	// Copy is the seconds of a plain copy of the same bytes into memory that is already touched.
 	Copy float64 `json:"copy_seconds,omitempty"`
-	// Extra is the resident megabytes of one rank beyond what the case must hold.
+	// Extra is the megabytes of one rank beyond what the case must hold: resident, or in the pool of a device other than the CPU.
 	Extra *float64 `json:"extra_mb,omitempty"`
 
 	// For work that overlaps: the seconds of each part alone and of queueing
@@ -38,11 +40,20 @@ type Result struct {
 	Enqueue       float64  `json:"enqueue_seconds,omitempty"`
 	Overlap       *float64 `json:"overlap,omitempty"`
 
+	// For a ring of argument buffers: the seconds of a launch when all are waited for at the
+	// end, and when each waits for the one before; and how many times faster than that it is queued.
+	Drain   float64 `json:"drain_seconds,omitempty"`
+	Waiting float64 `json:"waiting_seconds,omitempty"`
+	Ratio   float64 `json:"ratio,omitempty"`
+
 	Note string `json:"note,omitempty"`
 }
 
 func (r Result) String() string {
-	line := fmt.Sprintf("%-24s %d x %d  %9s  %5d MB", r.Case, r.Ranks, r.Threads, duration(r.Seconds), r.PeakRSS)
+	line := fmt.Sprintf("%-24s %d x %d  %9s", r.Case, r.Ranks, r.Threads, duration(r.Seconds))
+	if r.PeakRSS > 0 {
+		line += fmt.Sprintf("  %5d MB", r.PeakRSS)
+	}
 	if r.Copy > 0 {
 		line += fmt.Sprintf("  %.2f x a plain copy", r.Seconds/r.Copy)
 	}
@@ -61,8 +72,10 @@ func duration(seconds float64) string {
 		return fmt.Sprintf("%.3g s", seconds)
 	case seconds >= 0.9995e-3:
 		return fmt.Sprintf("%.3g ms", seconds*1e3)
+	case seconds >= 0.9995e-6:
+		return fmt.Sprintf("%.3g µs", seconds*1e6)
 	}
-	return fmt.Sprintf("%.3g µs", seconds*1e6)
+	return fmt.Sprintf("%.3g ns", seconds*1e9)
 }
 
 // A Run is one rank's part in running a benchmark.
@@ -77,7 +90,7 @@ type Run struct {
 	// Report is called on every rank with each result.
 	Report func(Result) error
 
-	ran, wrong []string
+	offered, ran, wrong []string
 }
 
 // Do runs a benchmark, and fails if it had no such cases or got a result wrong.
@@ -86,7 +99,8 @@ func (r *Run) Do(benchmark func(*Run) error) error {
 		return err
 	}
 	if len(r.ran) == 0 {
-		return fmt.Errorf("no case starts with %q", strings.Join(r.Cases, `" or "`))
+		return fmt.Errorf(`no case starts with "%s"; on %v the cases are %s`,
+			strings.Join(r.Cases, `" or "`), r.Job.Device(), strings.Join(r.offered, ", "))
 	}
 	if len(r.wrong) > 0 {
 		return fmt.Errorf("wrong results in %s", strings.Join(r.wrong, ", "))
@@ -94,31 +108,46 @@ func (r *Run) Do(benchmark func(*Run) error) error {
 	return nil
 }
 
+// wants is called once for each case, and reports whether to run it.
 func (r *Run) wants(name string) bool {
+	r.offered = append(r.offered, name)
 	return len(r.Cases) == 0 || slices.ContainsFunc(r.Cases, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // report completes a result with what all have, given whether this rank's part is right.
 func (r *Run) report(result Result, right bool) error {
-	faults := 1.0
-	if right {
-		faults = 0
-	}
-	worst, err := r.largest(faults, r.megabytes("VmHWM"))
+	worst, err := r.largest(faults(right), r.megabytes("VmHWM"))
 	if err != nil {
 		return err
 	}
 	result.Ranks, result.Threads = r.Job.Size(), r.Job.Threads()
 	result.OK, result.PeakRSS = worst[0] == 0, int(worst[1]+0.5)
+	return r.publish(result)
+}
+
+func faults(right bool) float64 {
+	if right {
+		return 0
+	}
+	return 1
+}
+
+func (r *Run) publish(result Result) error {
+	result.Device = cmp.Or(result.Device, r.Job.Device().String())
 	if r.ran = append(r.ran, result.Case); !result.OK {
 		r.wrong = append(r.wrong, result.Case)
 	}
 	return r.Report(result)
 }
 
+// host returns the job on the CPU, where bookkeeping leaves the device alone.
+func (r *Run) host() *strewn.Job { return r.Job.WithDevice(device.CPU()) }
+
+func (r *Run) onCPU() bool { return r.Job.Device() == device.CPU() }
+
 // largest returns the maximum over the ranks of each value.
 func (r *Run) largest(values ...float64) ([]float64, error) {
-	all, err := nd.FromShard(r.Job, values, []int{1, len(values)}, 0)
+	all, err := nd.FromShard(r.host(), values, []int{1, len(values)}, 0)
 	if err != nil {
 		return nil, err
 	}

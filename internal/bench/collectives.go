@@ -1,9 +1,9 @@
 package bench
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/strewn-go/strewn/comm"
 	"github.com/strewn-go/strewn/device"
@@ -28,7 +28,7 @@ type messageCase struct {
 	blocks int   // of that size in each buffer
 	trips  int   // that one call stands for
 	queue  func(s *device.Stream, out, in *device.Buffer)
-	want   func(i, count int) float32
+	want   func(i, count int) float32 // nil for a barrier, which has no output
 }
 
 // value is element i of a rank's input. Sums of them are exact.
@@ -123,7 +123,7 @@ func (c messageCase) run(r *Run, bytes int) error {
 	} else if count <= 64<<10 {
 		calls = 20
 	}
-	if err := r.restartPeak(); err != nil {
+	if err := r.makeRoom(name, float64(bytes)*float64(c.blocks), 4); err != nil {
 		return err
 	}
 	s := r.Job.NewStream()
@@ -136,8 +136,43 @@ func (c messageCase) run(r *Run, bytes int) error {
 		return err
 	}
 	result.Seconds /= float64(c.trips)
-	right, err := holds(s, out, func(i int) float32 { return c.want(i, count) })
-	return cmp.Or(err, r.report(result, right))
+	var right bool
+	if c.want == nil {
+		right, err = holdsBack(r, s, func() { c.queue(s, out, in) })
+	} else {
+		right, err = holds(s, out, func(i int) float32 { return c.want(i, count) })
+	}
+	if err != nil {
+		return err
+	}
+	return r.report(result, right)
+}
+
+// holdsBack reports whether a barrier stops this rank's stream while the first
+// rank, and then the last, has not reached it. A slow machine cannot make it say no.
+func holdsBack(r *Run, s *device.Stream, barrier func()) (bool, error) {
+	const patience = 20 * time.Millisecond
+	aside, held := r.Job.On(r.Job.World().Dup()), true
+	for _, late := range []int{0, r.Job.Size() - 1} {
+		if r.Job.Rank() != late {
+			barrier()
+			select {
+			case <-s.Record().Done():
+				held = false
+			case <-time.After(patience):
+			}
+		}
+		if err := aside.Agree(nil); err != nil {
+			return false, err
+		}
+		if r.Job.Rank() == late {
+			barrier()
+		}
+		if err := s.Sync(); err != nil {
+			return false, err
+		}
+	}
+	return held, nil
 }
 
 func sizeSuffix(bytes int) string {

@@ -10,6 +10,12 @@ import (
 	"github.com/strewn-go/strewn/nd"
 )
 
+// buckets is how many allreduces make up a transfer between streams.
+const buckets = 4
+
+// OverlapUnit divides the bytes of [Overlap]: it is a float32 for each bucket.
+const OverlapUnit = 4 * buckets
+
 // Overlap times how much of a transfer hides behind compute, with explicit
 // streams and in plain array code. Each rank sends about so many bytes in a transfer.
 func Overlap(r *Run, bytes int) error {
@@ -19,9 +25,13 @@ func Overlap(r *Run, bytes int) error {
 	for _, c := range []struct {
 		name string
 		make func(*Run, int) workload
-	}{{"overlap-streams", streamWorkload}, {"overlap-arrays", arrayWorkload}} {
+		held float64 // bytes in a buffer, for each that is sent
+	}{{"overlap-streams", streamWorkload, 1}, {"overlap-arrays", arrayWorkload, 1 + 1/float64(r.Job.Size()-1)}} {
 		if r.wants(c.name) {
-			if err := cmp.Or(r.restartPeak(), c.make(r, bytes).run(r, c.name)); err != nil {
+			if err := r.makeRoom(c.name, float64(bytes)*c.held, 4); err != nil {
+				return err
+			}
+			if err := c.make(r, bytes).run(r, c.name); err != nil {
 				return err
 			}
 		}
@@ -38,13 +48,13 @@ type workload struct {
 }
 
 func streamWorkload(r *Run, bytes int) workload {
-	const buckets, n = 4, 1 << 18
+	const n = 1 << 18
 	increment := device.NewKernel("increment", func(lo, hi int, x []float32) {
 		for i := lo; i < hi; i++ {
 			x[i]++
 		}
-	})
-	work, net, bucket := r.Job.NewStream(), r.Job.NewStream(), bytes/4/buckets
+	}).WithC(`DEVICE void increment(long i, long n, GLOBAL float *x) { x[i] += 1; }`)
+	work, net, bucket := r.Job.NewStream(), r.Job.NewStream(), bytes/OverlapUnit
 	x := device.FromSlice(work, make([]float32, n))
 	in, out := device.FromSlice(net, values(r.Job.Rank(), buckets*bucket)), device.FromSlice(net, make([]float32, buckets*bucket))
 	return workload{
@@ -125,5 +135,8 @@ func (w workload) run(r *Run, name string) error {
 	both.Note = fmt.Sprintf("for both; compute alone %s, communication alone %s: %.1f%% hidden; enqueueing took %.2f%%",
 		duration(compute.Seconds), duration(alone.Seconds), 100*hidden, 100*enqueue[0]/both.Seconds)
 	right, err := w.check(total)
-	return cmp.Or(err, r.report(both, right))
+	if err != nil {
+		return err
+	}
+	return r.report(both, right)
 }

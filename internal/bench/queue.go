@@ -1,8 +1,9 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"syscall"
 	"time"
 
@@ -10,13 +11,15 @@ import (
 	"github.com/strewn-go/strewn/device"
 )
 
-// Queue times the loop "scale, then allreduce one number" when it is queued
-// to two depths before any of it may run, and then an idle job's use of the CPU.
-func Queue(r *Run) error {
-	const steps = 100_000
-	for _, depth := range []int{100, steps} {
+// MaxDepth is the deepest queue of [Queue]. Its steps, two for each, must all fit in a rank's queue while none may run.
+const MaxDepth = 125_000
+
+// Queue times the loop "scale, then allreduce one number" when it is queued to
+// two depths before any of it may run, and then a job's use of the CPU during a pause.
+func Queue(r *Run, deep int, pause time.Duration) error {
+	for _, depth := range slices.Compact([]int{min(100, deep), deep}) {
 		if name := fmt.Sprint("depth-", depth); r.wants(name) {
-			if err := cmp.Or(r.restartPeak(), queueDeep(r, name, depth, steps/depth)); err != nil {
+			if err := queueDeep(r, name, depth, deep/depth); err != nil {
 				return err
 			}
 		}
@@ -24,43 +27,80 @@ func Queue(r *Run) error {
 	if !r.wants("idle") {
 		return nil
 	}
-	const pause = 2 * time.Second
-	if err := r.restartPeak(); err != nil {
-		return err
-	}
-	before := cpuTime()
-	time.Sleep(pause)
-	used, err := r.largest((cpuTime() - before).Seconds() / pause.Seconds())
+	return idle(r, pause)
+}
+
+var scale = device.NewKernel("scale", func(_, _ int, x []float64, by float64) { x[0] *= by }).
+	WithC(`DEVICE void scale(long i, long n, GLOBAL double *x, double by) { x[0] *= by; }`)
+
+// An average is a number on each rank, which each step replaces with their mean.
+type average struct {
+	*Run
+	s *device.Stream
+	x *device.Buffer
+}
+
+func newAverage(r *Run) average {
+	s := r.Job.NewStream()
+	return average{r, s, device.FromSlice(s, []float64{float64(2*r.Job.Rank() + 1)})}
+}
+
+func (a average) step() {
+	a.s.Launch(scale, 1, a.x, 1/float64(a.Job.Size()))
+	a.Job.World().Allreduce(a.s, a.x, a.x, comm.Sum)
+}
+
+// conclude checks the mean, which each step keeps up to rounding, and reports a result.
+func (a average) conclude(result Result) error {
+	got, err := device.Read[float64](a.s, a.x)
 	if err != nil {
 		return err
 	}
-	return r.report(Result{Case: "idle", Seconds: used[0], Samples: 1, Note: fmt.Sprintf("of CPU a second: %.2f%% of a core in each process", 100*used[0])}, true)
+	mean := float64(a.Job.Size())
+	return a.report(result, math.Abs(got[0]-mean) <= 1e-6*mean)
 }
 
 func queueDeep(r *Run, name string, depth, calls int) error {
-	scale := device.NewKernel("scale", func(_, _ int, x []float64, by float64) { x[0] *= by })
-	s, share := r.Job.NewStream(), 1/float64(r.Job.Size())
-	x := device.FromSlice(s, []float64{float64(2 * r.Job.Rank())})
+	if err := r.restartPeak(); err != nil {
+		return err
+	}
+	a := newAverage(r)
 	result, err := r.measure(name, calls, func() error {
 		gate := make(chan struct{})
-		s.Do(func() error { <-gate; return nil })
+		a.s.Do(func() error { <-gate; return nil })
 		for range depth {
-			s.Launch(scale, 1, x, share)
-			r.Job.World().Allreduce(s, x, x, comm.Sum)
+			a.step()
 		}
 		close(gate)
-		return s.Sync()
+		return a.s.Sync()
 	})
 	if err != nil {
 		return err
 	}
 	result.Seconds, result.Note = result.Seconds/float64(depth), "for one scale and one allreduce"
-	got, err := device.Read[float64](s, x)
+	return a.conclude(result)
+}
+
+// idle checks that the job still works after its pause.
+func idle(r *Run, pause time.Duration) error {
+	a := newAverage(r)
+	if err := a.s.Sync(); err != nil {
+		return err
+	}
+	if err := r.restartPeak(); err != nil {
+		return err
+	}
+	before := cpuTime()
+	select {
+	case <-time.After(pause):
+	case <-r.Job.Context().Done():
+	}
+	used, err := r.largest((cpuTime() - before).Seconds() / pause.Seconds())
 	if err != nil {
 		return err
 	}
-	mean := float64(r.Job.Size() - 1) // which each step keeps, up to rounding
-	return r.report(result, max(got[0]-mean, mean-got[0]) <= 1e-6*mean)
+	a.step()
+	return a.conclude(Result{Case: "idle", Seconds: used[0], Samples: 1, Note: fmt.Sprintf("of CPU a second: %.2f%% of a core in each process", 100*used[0])})
 }
 
 func cpuTime() time.Duration {

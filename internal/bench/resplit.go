@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/nd"
 )
@@ -27,6 +28,7 @@ type resplitCase struct {
 	through   []int // the axes to split along, in turn
 	order     nd.Option
 	calls     int
+	shards    int // that a rank holds at once
 	run       func(*Run, resplitCase) error
 }
 
@@ -39,21 +41,33 @@ func Resplit(r *Run, sizes ResplitSizes) error {
 	few[0] = 2 * r.Job.Size()
 	turned := []int{1, 0, 4, 3, 2}
 	for _, c := range []resplitCase{
-		{name: "5d-contiguous", stored: rows[:], through: []int{4, 3}, calls: 1, run: copying},
-		{name: "5d-transposed", stored: columns[:], split: 1, transpose: turned, through: []int{2}, calls: 1, run: copying},
-		{name: "2d-large", stored: []int{sizes.Side, sizes.Side}, through: []int{1}, calls: 1, run: copying},
-		{name: "2d-small", stored: []int{sizes.SmallSide, sizes.SmallSide}, through: []int{1}, calls: 100, run: copying},
-		{name: "5d-to-c-order", stored: columns[:], split: 1, transpose: turned, through: []int{2}, order: nd.COrder(), calls: 1, run: copying},
-		{name: "5d-in-place", stored: rows[:], through: []int{4, 3}, run: inPlace},
-		{name: "5d-loop", stored: few[:], through: []int{4}, calls: 1000, run: loop},
+		{name: "5d-contiguous", stored: rows[:], through: []int{4, 3}, calls: 1, shards: 3, run: copying},
+		{name: "5d-transposed", stored: columns[:], split: 1, transpose: turned, through: []int{2}, calls: 1, shards: 2, run: copying},
+		{name: "2d-large", stored: []int{sizes.Side, sizes.Side}, through: []int{1}, calls: 1, shards: 2, run: copying},
+		{name: "2d-small", stored: []int{sizes.SmallSide, sizes.SmallSide}, through: []int{1}, calls: 100, shards: 2, run: copying},
+		{name: "5d-to-c-order", stored: columns[:], split: 1, transpose: turned, through: []int{2}, order: nd.COrder(), calls: 1, shards: 2, run: copying},
+		{name: "5d-in-place", stored: rows[:], through: []int{4, 3}, shards: 1, run: inPlace},
+		{name: "5d-loop", stored: few[:], through: []int{4}, calls: 1000, shards: 2, run: loop},
 	} {
 		if r.wants(c.name) {
-			if err := cmp.Or(r.restartPeak(), c.run(r, c)); err != nil {
+			if err := r.makeRoom(c.name, c.shardBytes(r.Job.Size()), c.shards); err != nil {
+				return err
+			}
+			if err := c.run(r, c); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// shardBytes returns the mean size of a shard. It is a float because absurd shapes overflow an int.
+func (c resplitCase) shardBytes(ranks int) float64 {
+	bytes := 8 / float64(ranks)
+	for _, length := range c.stored {
+		bytes *= float64(length)
+	}
+	return bytes
 }
 
 // copying times Resplit. It frees each result, as Python does for the peers.
@@ -80,8 +94,14 @@ func copying(r *Run, c resplitCase) error {
 	if err != nil {
 		return err
 	}
-	result.Copy, err = plainCopy(r, c, source, moved)
-	return cmp.Or(err, r.report(result, right))
+	yardstick := plainCopy
+	if !r.onCPU() {
+		yardstick = deviceCopy
+	}
+	if result.Copy, err = yardstick(r, c, source, moved); err != nil {
+		return err
+	}
+	return r.report(result, right)
 }
 
 func (c resplitCase) move(a *nd.Array, axis int) *nd.Array {
@@ -108,6 +128,23 @@ func plainCopy(r *Run, c resplitCase, from, to *nd.Array) (seconds float64, err 
 	return seconds, err
 }
 
+// deviceCopy is plainCopy from one buffer of a device to another. They take the place of the shards, which it frees.
+func deviceCopy(r *Run, c resplitCase, from, to *nd.Array) (float64, error) {
+	n := min(from.Layout().Box(r.Job.Rank()).Size(), to.Layout().Box(r.Job.Rank()).Size())
+	from.Free()
+	to.Free()
+	s := r.Job.NewStream()
+	dst, src := s.NewBuffer(dtype.Float64, n), s.NewBuffer(dtype.Float64, n)
+	s.Copy(src, dst) // so that the source is touched too
+	result, err := r.measure("", c.calls, func() error {
+		for range c.through {
+			s.Copy(dst, src)
+		}
+		return s.Sync()
+	})
+	return result.Seconds, err
+}
+
 // inPlace times ResplitInPlace once, and watches its memory.
 func inPlace(r *Run, c resplitCase) error {
 	a, err := c.source(r)
@@ -115,7 +152,8 @@ func inPlace(r *Run, c resplitCase) error {
 		return err
 	}
 	shard := func() float64 { return float64(a.Layout().Box(r.Job.Rank()).Size()) * 8 / 1e6 }
-	before, first, largest := r.megabytes("VmRSS"), shard(), shard()
+	first, largest := shard(), shard()
+	before, _ := r.held()
 	seconds, err := r.sample(1, func() error {
 		for _, axis := range c.through {
 			a.ResplitInPlace(axis)
@@ -126,12 +164,13 @@ func inPlace(r *Run, c resplitCase) error {
 	if err != nil {
 		return err
 	}
-	worst, err := r.largest(r.megabytes("VmHWM")-before-(largest-first), largest)
+	_, peak := r.held()
+	worst, err := r.largest(peak-before-(largest-first), largest)
 	if err != nil {
 		return err
 	}
 	right, err := c.check(a)
-	note := fmt.Sprintf("%.1f MB extra, %.1f%% of a shard", worst[0], 100*worst[0]/worst[1])
+	note := fmt.Sprintf("%.1f MB extra%s, %.1f%% of a shard", worst[0], r.where(), 100*worst[0]/worst[1])
 	return cmp.Or(err, r.report(Result{Case: c.name, Seconds: seconds, Samples: 1, Extra: &worst[0], Note: note}, right))
 }
 
@@ -148,33 +187,40 @@ func loop(r *Run, c resplitCase) error {
 				moved = source.Resplit(c.through[0])
 			}
 			source.Modify(func(nd.Shard) error { return nil }) // waits for all that read it
-			return nd.Wait(moved)
+			return nd.Wait(source, moved)
 		})
 		return seconds / float64(n), err
 	}
 	if _, err := many(c.calls / 10); err != nil {
 		return err
 	}
-	early := r.megabytes("VmHWM")
+	_, early := r.held()
 	seconds, err := many(c.calls - c.calls/10)
 	if err != nil {
 		return err
 	}
-	growth, err := r.largest(r.megabytes("VmHWM") - early)
+	_, late := r.held()
+	growth, err := r.largest(late - early)
 	if err != nil {
 		return err
 	}
 	right, err := c.check(moved)
-	note := fmt.Sprintf("the peak grew by %.1f MB from resplit %d to %d", growth[0], c.calls/10, c.calls)
+	note := fmt.Sprintf("the peak%s grew by %.1f MB from resplit %d to %d", r.where(), growth[0], c.calls/10, c.calls)
 	return cmp.Or(err, r.report(Result{Case: c.name, Seconds: seconds, Samples: 1, Extra: &growth[0], Note: note}, right))
 }
 
+// source fills the array on the CPU, so that another device never holds more than the shard.
 func (c resplitCase) source(r *Run) (*nd.Array, error) {
-	a := nd.Empty(r.Job, c.stored, nd.SplitAlong(c.split))
+	a := nd.Empty(r.host(), c.stored, nd.SplitAlong(c.split))
 	err := a.Modify(func(s nd.Shard) error {
 		c.walk(s, a.Order(), nil, func(element *float64, want float64) { *element = want })
 		return nil
 	})
+	if !r.onCPU() {
+		defer a.Free()
+		a = a.To(r.Job.Device())
+		err = cmp.Or(err, nd.Wait(a))
+	}
 	if c.transpose != nil {
 		a = a.Transpose(c.transpose...)
 	}

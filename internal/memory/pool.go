@@ -98,6 +98,13 @@ func (p *Pool) Trim() {
 	p.shed(p.cached())
 }
 
+// RestartPeak lowers the peak to the bytes that are now live.
+func (p *Pool) RestartPeak() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.peak = p.live
+}
+
 func (p *Pool) cached() int {
 	if p.foreign != nil {
 		return p.foreign.cached

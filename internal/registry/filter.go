@@ -22,6 +22,12 @@ type filter struct {
 
 type part struct{ index, of int }
 
+// Check returns an error if text is not a filter. It loads no driver.
+func (r *Registry) Check(text string) error {
+	_, err := r.parse(text)
+	return err
+}
+
 func (r *Registry) parse(text string) (filters []filter, err error) {
 	if len(text) > maxFilter {
 		return nil, fmt.Errorf("a device filter has %d bytes, and the limit is %d", len(text), maxFilter)

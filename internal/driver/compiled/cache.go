@@ -43,7 +43,7 @@ type entry[K any] struct {
 // New returns an empty cache. Identity names all but the source that a binary
 // depends on: the device, the version of its driver and the compiler's options.
 func New[K any](c Compiler[K], identity string) *Cache[K] {
-	return &Cache[K]{compiler: c, disk: disk{folder(), identity}, entries: map[string]*entry[K]{}}
+	return &Cache[K]{compiler: c, disk: disk{Folder(), identity}, entries: map[string]*entry[K]{}}
 }
 
 // Counts returns how many kernels have been compiled, and how many loaded from disk.

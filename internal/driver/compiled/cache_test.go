@@ -93,7 +93,7 @@ func TestDisk(t *testing.T) {
 	if !compiles(t, &fake{loadErr: errors.New("invalid")}, "v1", "a") {
 		t.Error("a binary that the driver refuses is not rebuilt")
 	}
-	path := func(source string) string { return filepath.Join(folder(), disk{identity: "v1"}.name(source)) }
+	path := func(source string) string { return filepath.Join(Folder(), disk{identity: "v1"}.name(source)) }
 	flipped, _ := os.ReadFile(path("a"))
 	flipped[len(flipped)-1] ^= 1
 	another, _ := os.ReadFile(path("b"))

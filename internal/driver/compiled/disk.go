@@ -15,7 +15,8 @@ type disk struct {
 	identity string
 }
 
-func folder() string {
+// Folder returns where binaries are kept, or "" if they are not.
+func Folder() string {
 	root := os.Getenv("STREWN_CACHE")
 	switch root {
 	case "off":

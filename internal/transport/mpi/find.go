@@ -89,6 +89,9 @@ func parentOf(pid int) int {
 	return parent
 }
 
+// ErrNoLibrary is in the error of [Open] if no library could be loaded.
+var ErrNoLibrary = errors.New("cannot load an MPI library")
+
 // load opens the library at path or, if that is empty, the one that suits the launcher.
 func load(path string, f family) (*library, error) {
 	paths := []string{path}
@@ -106,7 +109,7 @@ func load(path string, f family) (*library, error) {
 			first = err
 		}
 	}
-	return nil, fmt.Errorf("cannot load an MPI library: %s", oneLine(first.Error()))
+	return nil, fmt.Errorf("%w: %s", ErrNoLibrary, oneLine(first.Error()))
 }
 
 // findRunning returns the library that the program has loaded and initialized.

@@ -34,6 +34,9 @@ func Launched() (rank, size int, ok bool) {
 	return l.rank, l.size, l.family != noLauncher
 }
 
+// RankVariables are those without which [Launched] sees no launcher.
+var RankVariables = []string{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_PROCID"}
+
 // firstSpecialStep is where Slurm's numbers for batch scripts and interactive shells begin.
 const firstSpecialStep = 0xfffffff0
 

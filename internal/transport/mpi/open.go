@@ -21,8 +21,18 @@ type Config struct {
 	SharedLimit int
 }
 
-// initialized says that Open has called MPI_Init_thread, which a process may do once. Serial guards it.
-var initialized bool
+// initialized is the library whose MPI_Init_thread Open has called, which a process may do once. Serial guards it.
+var initialized *library
+
+// Opened returns the version and the file of the library that [Open] started, if it has.
+func Opened() (version, path string) {
+	serial.Lock()
+	defer serial.Unlock()
+	if initialized == nil {
+		return "", ""
+	}
+	return initialized.version, initialized.path
+}
 
 // Open loads and initializes MPI, and returns a transport over all ranks of the
 // job, each of which calls it. Closing the transport finalizes MPI for good.
@@ -62,7 +72,7 @@ func Open(c Config) (*Transport, error) {
 func initialize(path string, l launch) (*library, error) {
 	serial.Lock()
 	defer serial.Unlock()
-	if initialized {
+	if initialized != nil {
 		return nil, errors.New("MPI can be started only once in a process; run everything in one job")
 	}
 	defer signals.Guard()()
@@ -87,7 +97,7 @@ func initialize(path string, l launch) (*library, error) {
 		return nil, wrong("each rank would run alone")
 	}
 
-	initialized = true
+	initialized = lib
 	level, err := lib.query(fnInitThread, 0, 0, uintptr(lib.threadSerialized))
 	if err != nil {
 		return nil, wrong(err.Error())
