@@ -10,6 +10,7 @@ import (
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/handle"
 	"github.com/strewn-go/strewn/internal/redistribute"
+	"github.com/strewn-go/strewn/internal/stage"
 )
 
 // Alltoall queues an exchange of equal blocks, one for each rank: block j of rank
@@ -25,7 +26,8 @@ func (c *Comm) Alltoall(s *device.Stream, dst, src Data) {
 	k.checkLen("dst", to, from.Len())
 	k.checkInPlace(to, from)
 	k.enqueue(sig, to, from, 0, func(c *exchange.Call) {
-		staged(c, to, from, func(dst, src []byte) { collective.Alltoall(c, dst, src) })
+		blocks := collective.Even(from.Len() / c.Size() * from.itemSize())
+		staged(c, to, from, blocks, func(dst, src []byte, _ collective.Partition) { collective.Alltoall(c, dst, src) })
 	})
 }
 
@@ -45,8 +47,30 @@ func (c *Comm) Alltoallv(s *device.Stream, dst Data, dstCounts []int, src Data, 
 	}
 	recvs, sends := in.blocks, out.blocks
 	k.enqueue(exchange.Signature{Name: "alltoallv", DType: t, Count: exchange.Varies}, to, from, 2, func(c *exchange.Call) {
-		staged(c, to, from, func(dst, src []byte) { collective.Alltoallv(c, dst, recvs, src, sends) })
+		if to.onHost() && from.onHost() {
+			packed(c, to, from, func(dst, src []byte) { collective.Alltoallv(c, dst, recvs, src, sends) })
+		} else {
+			stage.Alltoall(c, to.blocks(recvs, c.Size()), from.blocks(sends, c.Size()))
+		}
 	})
+}
+
+// blocks returns the part of the elements for each of so many ranks.
+func (o operand) blocks(p collective.Partition, ranks int) []stage.Part {
+	parts := make([]stage.Part, ranks)
+	for rank := range parts {
+		parts[rank] = o.part().Slice(p.Start(rank), p.Start(rank+1))
+	}
+	return parts
+}
+
+// selected returns the part of a buffer that each datatype selects.
+func selected(b *handle.Buffer, types []*datatype.Type) []stage.Part {
+	parts := make([]stage.Part, len(types))
+	for rank, t := range types {
+		parts[rank] = stage.Part{Buffer: b, Selection: t, Hi: t.Bytes()}
+	}
+	return parts
 }
 
 // Alltoallw is Alltoall with a datatype for each block: rank r gets the elements
@@ -54,8 +78,9 @@ func (c *Comm) Alltoallv(s *device.Stream, dst Data, dstCounts []int, src Data, 
 // No two dstTypes may share an element. Dst may be src, which is then read first.
 //
 // Under MPI, if the job's route is "alltoallw", the job's first communicator
-// hands the work to MPI's own derived datatypes. Such calls start in the order
-// in which they were queued, so one may wait for another on a different stream.
+// hands the work to MPI's own derived datatypes, unless some rank's buffers are
+// on a device. Such calls start in the order in which they were queued, so one
+// may wait for another on a different stream.
 func (c *Comm) Alltoallw(s *device.Stream, dst *device.Buffer, dstTypes []Datatype, src *device.Buffer, srcTypes []Datatype) {
 	k := c.enterOn("comm.Alltoallw", s)
 	defer k.leave()
@@ -75,18 +100,23 @@ func (c *Comm) Alltoallw(s *device.Stream, dst *device.Buffer, dstTypes []Dataty
 
 	turn, native := k.nativeTurn()
 	k.enqueue(exchange.Signature{Name: "alltoallw", DType: t, Count: exchange.Varies}, to, from, 2, func(c *exchange.Call) {
-		dst, src, ok := collective.Selection{Mem: to.buffer.Bytes(), Types: recvs}, collective.Selection{Mem: from.buffer.Bytes(), Types: sends}, true
-		if collide(to, from) {
-			src, ok = src.Packed(c)
-		}
-		switch {
-		case ok && native:
-			collective.AlltoallwNatively(c, turn, t.Size(), dst, src)
-		case ok:
-			collective.Alltoallw(c, dst, src)
+		wasNative := false
+		if to.onHost() && from.onHost() {
+			dst, src, ok := collective.Selection{Mem: to.buffer.Bytes(), Types: recvs}, collective.Selection{Mem: from.buffer.Bytes(), Types: sends}, true
+			if collide(to, from) {
+				src, ok = src.Packed(c)
+			}
+			if wasNative = ok && native && collective.AlltoallwNatively(c, turn, t.Size(), dst, src); ok && !wasNative {
+				collective.Alltoallw(c, dst, src)
+			}
+		} else {
+			if native {
+				collective.Decline(c, turn)
+			}
+			stage.Alltoall(c, selected(to.buffer, recvs), selected(from.buffer, sends))
 		}
 		if notes := c.Step().Notes(); notes != nil {
-			notes["native"] = native
+			notes["native"] = wasNative
 		}
 	})
 }

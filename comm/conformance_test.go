@@ -152,7 +152,8 @@ type rank struct {
 	id, size int
 
 	large, brief bool
-	context      string // for errors
+	context      string     // for errors
+	host         *sometimes // unless all buffers are on the stream's device
 }
 
 // run runs body on the ranks of a job that must succeed.
@@ -200,7 +201,14 @@ const blank = -7
 
 func blanks(n int) []int32 { return slices.Repeat([]int32{blank}, n) }
 
-func (r *rank) buffer(v []int32) *device.Buffer { return device.FromSlice(r.s, v) }
+func (r *rank) buffer(v []int32) *device.Buffer {
+	if r.host == nil || r.host.coin.IntN(2) == 0 {
+		return device.FromSlice(r.s, v)
+	}
+	b := r.host.NewBuffer(dtype.Int32, len(v))
+	device.Write(r.s, b, v)
+	return b
+}
 
 // must ends the rank, and so the job, at an error.
 func must[T any](v T, err error) T {

@@ -3,12 +3,9 @@ package comm
 import (
 	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
-	"github.com/strewn-go/strewn/internal/collective"
 	"github.com/strewn-go/strewn/internal/datatype"
-	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/handle"
-	"github.com/strewn-go/strewn/internal/kernel"
 )
 
 // Data is a sequence of elements to send or receive. It is a *device.Buffer,
@@ -18,15 +15,18 @@ type Data interface {
 	Len() int
 }
 
-// Located returns values together with their indices, an int64 buffer that is
-// as long, for a reduction by [Min] or [Max] that also says where each result
-// came from. Both its source and its destination must be located. A NaN wins over
-// any number, and of two equal values or two NaNs the one with the lower index wins.
+// Located returns values together with their indices, an int64 buffer that is as
+// long and on the same device, for a reduction by [Min] or [Max] that also says
+// where each result came from. Both its source and its destination must be located.
+// A NaN wins over any number, and of two equal values or two NaNs the one with the lower index wins.
 func Located(values, index *device.Buffer) Data {
 	const op = "comm.Located"
 	o := operand{buffer: (*handle.Buffer)(values), index: (*handle.Buffer)(index)}
 	if index.DType() != dtype.Int64 || index.Len() != values.Len() {
 		fault.Panicf(op, "%d values need an index of %[1]d x int64, not %d x %v", values.Len(), index.Len(), index.DType())
+	}
+	if values.Len() > 0 && values.Device() != index.Device() {
+		fault.Panicf(op, "the values are on %v, but the index is on %v; put them on one device", values.Device(), index.Device())
 	}
 	if o.buffer.Overlaps(o.index) {
 		fault.Panicf(op, "the values and the index overlap")
@@ -104,51 +104,5 @@ func (k *request) checkInPlace(dst, src operand) {
 func (k *request) checkBlock(whole, part operand, d division) {
 	if collide(whole, part) && !whole.buffer.Slice(d.start, d.start+d.own).Same(part.buffer) {
 		fault.Panicf(k.op, "dst and src overlap; in place, the one must be this rank's slice of the other, %d:%d", d.start, d.start+d.own)
-	}
-}
-
-// room returns memory for the elements, which is the operand's own if it is plain.
-func (o operand) room(c *exchange.Call) []byte {
-	if o.plain() {
-		return o.buffer.Bytes()
-	}
-	return c.Scratch(o.Len() * collective.Op{DType: o.DType(), Located: o.index != nil}.ItemSize())
-}
-
-// load returns the elements side by side, unless the job has failed.
-func (o operand) load(c *exchange.Call) []byte {
-	packed := o.room(c)
-	switch {
-	case o.plain() || c.Err() != nil:
-	case o.index != nil:
-		collective.Zip(packed, o.buffer.Bytes(), kernel.Elements[int64](o.index.Bytes()), o.DType().Size())
-	default:
-		o.selection.Pack(c.Engine(), packed, o.buffer.Bytes())
-	}
-	return packed
-}
-
-// store undoes load for an operand that is not plain.
-func (o operand) store(c *exchange.Call, packed []byte) {
-	if o.index != nil {
-		collective.Unzip(o.buffer.Bytes(), kernel.Elements[int64](o.index.Bytes()), packed, o.DType().Size())
-	} else {
-		o.selection.Unpack(c.Engine(), o.buffer.Bytes(), packed)
-	}
-}
-
-// staged runs an algorithm on the bytes of two operands, by way of scratch memory for any that is not plain.
-func staged(c *exchange.Call, dst, src operand, run func(dst, src []byte)) {
-	if dst.plain() && src.plain() {
-		run(dst.buffer.Bytes(), src.buffer.Bytes())
-		return
-	}
-	to, from := dst.room(c), src.load(c)
-	if c.Err() != nil {
-		return
-	}
-	run(to, from)
-	if c.Flush(); !dst.plain() && c.Err() == nil {
-		dst.store(c, to)
 	}
 }

@@ -47,6 +47,8 @@ func selections() []selection {
 		{"indexed", e.Indexed([]int{7, 0, 50, 3}, []int{2, 1, 0, 3}), []int{7, 8, 0, 3, 4, 5}},
 		{"indexed pairs", e.Contiguous(2).Indexed([]int{3, 0}, []int{1, 2}), []int{6, 7, 0, 1, 2, 3}},
 		{"vector of indexed", e.Indexed([]int{2, 0}, []int{1, 1}).Vector(2, 1, 2), []int{2, 0, 8, 6}},
+		{"many runs", e.Indexed(grid(897, 300, -3, 1, 0), slices.Repeat([]int{2}, 300)), grid(897, 300, -3, 2, 1)},
+		{"many vectors", e.Vector(3, 1, 2).Indexed(grid(19, 20, -1, 1, 0), slices.Repeat([]int{1}, 20)), grid(95, 20, -5, 3, 2)},
 		{"long rows", e.Vector(9, 700, 701), grid(0, 9, 701, 700, 1)},
 		{"long transpose", e.Strided(99*70, []int{70, 100}, []int{1, -70}), grid(99*70, 70, 1, 100, -70)},
 	}

@@ -51,12 +51,30 @@
 // A datatype that holds an element twice may send but not receive. That is
 // refused, except that it can go unseen among more than 65,536 regular runs.
 //
+// # Devices
+//
+// Data may be on any device, whichever the stream's is. Dst and src need not be
+// on the same one, and nor need the ranks. The transport sees only host memory:
+// datatypes are packed on the device, and the bytes go through pinned memory in
+// chunks of 4 MiB, or Config.MaxMessage if that is less. One chunk is downloaded
+// while another travels and a third is uploaded, so an operation pins about four.
+// Reductions are computed on the host. Only these are ever held whole:
+//
+//   - A source is first copied, on its own device, if dst overlaps it in a SendRecv,
+//     or in a collective of more than a chunk by way of a datatype. (The same data
+//     passed twice needs no copy, except in Alltoallv and Alltoallw.)
+//   - What a rank sends from the CPU by Send, SendRecv, Alltoallv or Alltoallw is one
+//     message. Unless the receiver can read it where it lies, it lands in ordinary host memory.
+//   - What a rank sends itself by Send waits in ordinary host memory.
+//   - A datatype of 16 irregular pieces or more has its list of them copied to the device.
+//
 // # Reductions
 //
 // An [Op] combines the ranks' values in an order that depends on the number of
-// ranks, the size, and which ranks share memory, but never on timing. All ranks
-// get the same bits from [Comm.Allreduce], NaNs and signed zeros included, so
-// they may all branch on the result. [Located] finds where a minimum or maximum lies.
+// ranks, the size, which ranks share memory and whether any data is on a device,
+// but never on timing. All ranks get the same bits from [Comm.Allreduce], NaNs and
+// signed zeros included, so they may all branch on the result. [Located] finds
+// where a minimum or maximum lies.
 //
 // # Errors
 //

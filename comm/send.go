@@ -2,10 +2,12 @@ package comm
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/internal/exchange"
 	"github.com/strewn-go/strewn/internal/sched"
+	"github.com/strewn-go/strewn/internal/stage"
 )
 
 // NoPeer stands for the missing neighbour at the edge of a grid. Sending to it
@@ -104,6 +106,9 @@ func (t *transfer) run(step *sched.Step) error {
 		return t.receive(step)
 	}
 	c := t.send.Open(step)
+	if !t.src.onHost() {
+		return t.runFromDevice(c)
+	}
 	data := t.src.load(c)
 	if t.src.plain() && t.src.buffer.Overlaps(t.dst.buffer) {
 		if saved := c.Scratch(len(data)); saved != nil {
@@ -119,12 +124,29 @@ func (t *transfer) run(step *sched.Step) error {
 	return cmp.Or(err, c.Finish())
 }
 
+// runFromDevice sends while it receives. Each goes a chunk at a time, and neither may wait for the other's peer.
+func (t *transfer) runFromDevice(c *exchange.Call) error {
+	send := stage.Send(c, t.to, t.src.part(), t.src.buffer.Overlaps(t.dst.buffer))
+	if t.from == NoPeer {
+		send()
+		return c.Finish()
+	}
+	var sending sync.WaitGroup
+	sending.Go(send)
+	err := t.receive(c.Step())
+	sending.Wait()
+	return cmp.Or(err, c.Finish())
+}
+
 func (t *transfer) receive(step *sched.Step) error {
 	c := t.recv.Open(step)
-	if t.dst.plain() {
+	switch {
+	case !t.dst.onHost():
+		stage.Recv(c, t.from, t.dst.part())
+	case t.dst.plain():
 		in := c.Accept(t.from, exchange.AnyLength, t.dst.buffer.Bytes())
 		in.CopyTo(t.dst.buffer.Bytes())
-	} else {
+	default:
 		c.Borrow(t.from, exchange.AnyLength, func(packed []byte) { t.dst.store(c, packed) })
 	}
 	return c.Finish()

@@ -5,8 +5,11 @@ import "github.com/strewn-go/strewn/internal/exchange"
 // eagerRounds is how many rounds of an all-to-all are under way at once, where memory allows.
 const eagerRounds = 32
 
+// Partner returns whom this peer meets in a round of an all-to-all, which has one for each peer.
+func Partner(c *exchange.Call, round int) int { return (round + c.Size() - c.Rank()) % c.Size() }
+
 // pairwise has this peer send to and receive from each peer, itself included.
-// In round k it meets peer k-rank, which meets it too. Sends run up to ahead
+// In each round it meets a partner, which meets it too. Sends run up to ahead
 // rounds before receives, and peers need not agree on that. Each batch of
 // rounds ends before the next starts, so it may reuse memory.
 func pairwise(c *exchange.Call, ahead int, send, recv func(peer int), keep func()) {
@@ -14,7 +17,7 @@ func pairwise(c *exchange.Call, ahead int, send, recv func(peer int), keep func(
 	for first := 0; first < size && c.Err() == nil; first += ahead {
 		end, meetsItself := min(first+ahead, size), false
 		for round := first; round < end; round++ {
-			if peer := (round + size - rank) % size; peer != rank {
+			if peer := Partner(c, round); peer != rank {
 				send(peer)
 			} else {
 				meetsItself = true
@@ -24,7 +27,7 @@ func pairwise(c *exchange.Call, ahead int, send, recv func(peer int), keep func(
 			keep()
 		}
 		for round := first; round < end; round++ {
-			if peer := (round + size - rank) % size; peer != rank {
+			if peer := Partner(c, round); peer != rank {
 				recv(peer)
 			}
 		}

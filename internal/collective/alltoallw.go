@@ -2,6 +2,7 @@ package collective
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/strewn-go/strewn/internal/datatype"
 	"github.com/strewn-go/strewn/internal/exchange"
@@ -83,7 +84,8 @@ func Alltoallw(c *exchange.Call, dst, src Selection) {
 }
 
 // AlltoallwNatively is Alltoallw by the transport's own, for elements of itemSize bytes.
-func AlltoallwNatively(c *exchange.Call, turn exchange.Native, itemSize int, dst, src Selection) {
+// It does nothing and reports false, on all peers, if one of them calls [Decline] instead.
+func AlltoallwNatively(c *exchange.Call, turn exchange.Native, itemSize int, dst, src Selection) bool {
 	// The transport checks nothing, so no peer enters it until all have compared their counts.
 	size := c.Size()
 	offered, coming := make([]int64, size), make([]int64, size)
@@ -93,6 +95,10 @@ func AlltoallwNatively(c *exchange.Call, turn exchange.Native, itemSize int, dst
 		recvs[peer], sends[peer] = dst.Types[peer].Blocks(), src.Types[peer].Blocks()
 	}
 	Alltoall(c, kernel.Bytes(coming), kernel.Bytes(offered))
+	if slices.Contains(coming, objection) {
+		turn.Pass()
+		return false
+	}
 	for peer, n := range coming {
 		if expected := dst.Types[peer].Count(); int(n) != expected && c.Err() == nil {
 			c.Fail(fmt.Errorf("mismatched collective: rank %d sends %d elements to rank %d, which expects %d", peer, n, c.Rank(), expected))
@@ -100,4 +106,14 @@ func AlltoallwNatively(c *exchange.Call, turn exchange.Native, itemSize int, dst
 	}
 	Barrier(c)
 	c.Alltoallw(turn, itemSize, dst.Mem, recvs, src.Mem, sends)
+	return true
+}
+
+// objection is sent in place of a count by a peer that declines.
+const objection = -1
+
+// Decline is [AlltoallwNatively] for a peer whose memory the transport cannot reach.
+func Decline(c *exchange.Call, turn exchange.Native) {
+	Alltoall(c, make([]byte, 8*c.Size()), kernel.Bytes(slices.Repeat([]int64{objection}, c.Size())))
+	turn.Pass()
 }

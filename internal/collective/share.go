@@ -15,6 +15,22 @@ func Barrier(c *exchange.Call) {
 	}
 }
 
+// Any is a [Barrier] that reports whether any peer passed true.
+func Any(c *exchange.Call, mine bool) bool {
+	rank, size := c.Rank(), c.Size()
+	for distance := 1; distance < size; distance *= 2 {
+		var word []byte
+		if mine {
+			word = yes
+		}
+		c.Send((rank+distance)%size, word)
+		c.Borrow((rank+size-distance)%size, exchange.AnyLength, func(theirs []byte) { mine = mine || len(theirs) > 0 })
+	}
+	return mine
+}
+
+var yes = []byte{1}
+
 // Share gives every peer the small values of all, which may differ in length,
 // in log2(p) rounds (Bruck's algorithm). It returns nil if the job has failed.
 func Share(c *exchange.Call, mine []byte) [][]byte {

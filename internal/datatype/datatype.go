@@ -44,6 +44,10 @@ type Type struct {
 	overlapOnce  sync.Once
 	overlaps     bool
 	pack, unpack atomic.Pointer[plan]
+	startsOnce   sync.Once
+	starts       []int // the elements before each block, and in all
+	tableOnce    sync.Once
+	table        []int64
 }
 
 // Element returns the type of one element.

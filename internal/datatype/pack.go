@@ -71,7 +71,7 @@ func (t *Type) Unpack(e *cpu.Engine, mem, packed []byte) {
 		t.cached(&t.unpack, e.Level).run(e, mem, packed)
 	default:
 		size := t.dtype.Size()
-		newPlan(e.Level, size, prefix(t.blocks, len(packed)/size), true).run(e, mem, packed)
+		newPlan(e.Level, size, t.part(0, len(packed)/size), true).run(e, mem, packed)
 	}
 }
 
@@ -121,21 +121,6 @@ func movesOf(blocks []transport.Block, itemSize int, unpack bool) []kernel.Move 
 		moves[i] = kernel.Move{Lo: make([]int, len(b.Shape)), Shape: b.Shape, Dst: kernel.Side{Mem: 0, View: to}, Src: kernel.Side{Mem: 1, View: from}}
 	}
 	return moves
-}
-
-// prefix returns the blocks of the first n elements, which are fewer than all.
-func prefix(blocks []transport.Block, n int) (first []transport.Block) {
-	for ; n >= elements(blocks[0].Shape); blocks = blocks[1:] {
-		first, n = append(first, blocks[0]), n-elements(blocks[0].Shape)
-	}
-	// Of the block that is cut, take whole rows, then whole rows of the next row, and so on.
-	for b := blocks[0]; n > 0; b.Shape, b.Strides = b.Shape[1:], b.Strides[1:] {
-		row := elements(b.Shape[1:])
-		rows := n / row
-		first = append(first, transport.Block{Shape: append([]int{rows}, b.Shape[1:]...), View: b.View})
-		n, b.Offset = n-rows*row, b.Offset+rows*b.Strides[0]
-	}
-	return first
 }
 
 func elements(shape []int) int {

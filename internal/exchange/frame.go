@@ -69,6 +69,7 @@ const (
 	formEager form = iota // a message, which is the body
 	formOffer             // a message, at the sender's address
 	formBulk              // a message, which follows as transfers under the tag in address
+	formParts             // a message of the length in address, which follows as several
 	formCheck             // only the signature
 	formAck               // the message with this ticket has been taken
 

@@ -133,8 +133,10 @@ type Incoming struct {
 // of n bytes unless that is [AnyLength]. If the message cannot be read where it
 // lies, it starts moving to the front of landing; if that is too short, to
 // memory that the call lends until its next such Accept.
-func (c *Call) Accept(from, n int, landing []byte) Incoming {
-	e, from := c.ep, c.members[from]
+func (c *Call) Accept(from, n int, landing []byte) Incoming { return c.accept(from, n, landing, true) }
+
+func (c *Call) accept(peer, n int, landing []byte, join bool) Incoming {
+	e, from := c.ep, c.members[peer]
 	if c.drained && c.told {
 		c.spin(c.drainedAt)
 	}
@@ -147,33 +149,50 @@ func (c *Call) Accept(from, n int, landing []byte) Incoming {
 		return Incoming{}
 	}
 	length := int(m.length)
+	if m.form == formParts {
+		length = int(m.address)
+	}
 	if n != AnyLength && n != length {
 		size := max(1, m.signature.dtype.Size())
 		e.failWithRecord(fmt.Errorf("mismatched collective #%d: in %v, rank %d sends %d elements to rank %d, which expects %d",
 			c.key.number, &m.signature, from, length/size, e.rank, n/size))
 		return Incoming{}
 	}
-	c.tallyBytes(&c.tally.received, from, length)
+	c.tallyBytes(&c.tally.received, from, int(m.length))
 
 	in := Incoming{call: c, note: m, data: m.body}
 	switch m.form {
 	case formOffer:
 		in.data = e.net.Resolve(from, m.address, length)
 	case formBulk:
-		if len(landing) < length {
-			if len(c.landing) < length {
-				c.landing = c.Scratch(length)
-			}
-			if landing = c.landing; landing == nil {
-				return Incoming{}
-			}
+		if in.data = c.land(landing, length); in.data == nil {
+			return Incoming{}
 		}
-		in.data, in.ticket = landing[:length], &Ticket{call: c, peer: from}
+		in.ticket = &Ticket{call: c, peer: from}
 		c.pending = append(c.pending, in.ticket)
 		c.transfer(e.net.Recv, in.ticket, uint32(m.address), in.data)
 		in.Release() // the tag is safe now
+	case formParts:
+		if join {
+			in.Release()
+			in.data = c.land(landing, length)
+			c.join(peer, in.data)
+		}
 	}
 	return in
+}
+
+// land returns the first n bytes of landing, or of memory that the call lends. It returns nil if there is none.
+func (c *Call) land(landing []byte, n int) []byte {
+	if len(landing) < n {
+		if len(c.landing) < n {
+			c.landing = c.Scratch(n)
+		}
+		if landing = c.landing; landing == nil {
+			return nil
+		}
+	}
+	return landing[:n]
 }
 
 // take removes the first message from a rank of the job from the inbox. It is called with ep.mu held.

@@ -1,5 +1,8 @@
 // Package stage moves the bytes of messages between a device and pinned host
 // memory, for transports that know nothing of devices.
+//
+// A [Stage] is a queue for that. [Rounds], [Send], [Recv] and [Alltoall] use two
+// to run the operations of package comm in chunks.
 package stage
 
 import (
@@ -20,27 +23,45 @@ type Stage struct {
 	marks  []driver.Fence
 }
 
-// New returns a stage for a call on a device other than the CPU.
+// New returns a stage for a call on a device. On the CPU, it does its work at once.
 func New(c *exchange.Call, d *registry.Device) *Stage {
+	if d.IsCPU() {
+		return &Stage{call: c, device: d, queue: c.Step().Queue()}
+	}
 	queue, err := c.Step().Borrow(d)
 	c.Fail(err)
 	return &Stage{call: c, device: d, queue: queue}
 }
 
 // Pinned returns n bytes of host memory, and Scratch n of the device's. They last until the call ends.
-func (s *Stage) Pinned(n int) []byte { return s.take(s.device.Pinned(), n).Bytes }
+func (s *Stage) Pinned(n int) []byte {
+	if s.device.IsCPU() {
+		return s.Scratch(n).Bytes
+	}
+	return s.memory(s.device.Pinned(), n).Bytes
+}
 
-func (s *Stage) Scratch(n int) driver.Memory { return s.take(s.device.Pool(nil), n) }
+func (s *Stage) Scratch(n int) driver.Memory { return s.memory(s.pool(), n) }
 
-func (s *Stage) take(pool *memory.Pool, n int) (m driver.Memory) {
-	s.do(func() error {
-		b, err := s.call.Step().Scratch(pool, n)
-		if err == nil {
-			m = b.Memory()
-		}
+func (s *Stage) pool() *memory.Pool { return s.device.Pool(s.call.Step().Scheduler().Pool()) }
+
+func (s *Stage) memory(pool *memory.Pool, n int) (m driver.Memory) {
+	if b := s.buffer(pool, n); b != nil {
+		m = b.Memory()
+	}
+	return m
+}
+
+// buffer returns nil if the job has failed.
+func (s *Stage) buffer(pool *memory.Pool, n int) (b *memory.Buffer) {
+	s.do(func() (err error) {
+		b, err = s.call.Step().Scratch(pool, n)
 		return err
 	})
-	return m
+	if s.call.Err() != nil {
+		return nil
+	}
+	return b
 }
 
 func (s *Stage) do(f func() error) {
@@ -69,7 +90,7 @@ type Mark int
 
 // Mark starts the work so far, and returns the point at which it has ended.
 func (s *Stage) Mark() Mark {
-	if s.queue == nil {
+	if s.queue == nil || s.device.IsCPU() {
 		return 0
 	}
 	fence, err := s.queue.Record()
