@@ -7,6 +7,7 @@
 // ahead, and waits only to see whether it may stop.
 //
 //	STREWN_RANKS=4 go run ./examples/cg
+//	STREWN_RANKS=4 STREWN_DEVICE=opencl go run ./examples/cg
 package main
 
 import (
@@ -24,58 +25,6 @@ const (
 	side       = 128 // unknowns along each edge; beyond them the solution is zero
 	tolerance  = 1e-10
 	checkEvery = 20 // iterations
-	bandRows   = 16 // in one call of a kernel
-)
-
-// The indices of these kernels are rows of a band, except for the last.
-var (
-	// stencil sets rows of q, from the first given, to the Laplacian of p, which has one more row at each end.
-	stencil = device.NewKernel("stencil", func(lo, hi int, q, p []float64, first int) {
-		for i := (first + lo) * side; i < (first+hi)*side; i++ {
-			v := 4*p[i+side] - p[i] - p[i+2*side]
-			if i%side > 0 {
-				v -= p[i+side-1]
-			}
-			if i%side < side-1 {
-				v -= p[i+side+1]
-			}
-			q[i] = v
-		}
-	}).WithGrain(bandRows)
-
-	// rowDots sets each of dots to the product of a row of a and b.
-	rowDots = device.NewKernel("row dots", func(lo, hi int, dots, a, b []float64) {
-		for row := lo; row < hi; row++ {
-			dots[row] = 0
-			for i := row * side; i < (row+1)*side; i++ {
-				dots[row] += a[i] * b[i]
-			}
-		}
-	}).WithGrain(bandRows)
-
-	// advance moves x along p, and updates the residual r.
-	advance = device.NewKernel("advance", func(lo, hi int, x, r, p, q, rr, pq []float64) {
-		alpha := rr[0] / pq[0]
-		for i := lo * side; i < hi*side; i++ {
-			x[i] += alpha * p[i]
-			r[i] -= alpha * q[i]
-		}
-	}).WithGrain(bandRows)
-
-	// turn picks the next direction.
-	turn = device.NewKernel("turn", func(lo, hi int, p, r, rr, rrBefore []float64) {
-		beta := rr[0] / rrBefore[0]
-		for i := lo * side; i < hi*side; i++ {
-			p[i] = r[i] + beta*p[i]
-		}
-	}).WithGrain(bandRows)
-
-	total = device.NewKernel("total", func(_, _ int, sum, values []float64) {
-		sum[0] = 0
-		for _, v := range values {
-			sum[0] += v
-		}
-	})
 )
 
 // A solver is one rank's band.
@@ -103,7 +52,7 @@ func (v *solver) apply(q, p *device.Buffer) {
 // dot sets sum to the product of a and b over all ranks. Every rank gets the same bits, so all stop together.
 func (v *solver) dot(sum, a, b *device.Buffer) {
 	v.s.Launch(rowDots, v.rows, v.dots, a, b)
-	v.s.Launch(total, 1, sum, v.dots)
+	v.s.Launch(total, 1, sum, v.dots, v.rows)
 	v.world.Allreduce(v.s, sum, sum, comm.Sum)
 }
 

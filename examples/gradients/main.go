@@ -5,6 +5,7 @@
 // distance from that. So the weights must converge on the mean of the measurements.
 //
 //	STREWN_RANKS=4 STREWN_TRACE=trace.json go run ./examples/gradients
+//	STREWN_RANKS=4 STREWN_DEVICE=opencl go run ./examples/gradients
 package main
 
 import (
@@ -24,17 +25,25 @@ const (
 	rate       = 0.25
 )
 
+// The Go of a kernel runs on the CPU, and its C on other devices.
 var (
 	gradient = device.NewKernel("gradient", func(lo, hi int, g, weights, measured []float32, share float32) {
 		for i := lo; i < hi; i++ {
 			g[i] = 2 * (weights[i] - measured[i]) * share
 		}
-	})
-	descend = device.NewKernel("descend", func(lo, hi int, weights, g []float32) {
+	}).WithC(`
+		DEVICE void gradient(long i, long n, GLOBAL float *g, GLOBAL float *weights, GLOBAL float *measured, float share) {
+			g[i] = 2 * (weights[i] - measured[i]) * share;
+		}`)
+
+	descend = device.NewKernel("descend", func(lo, hi int, weights, g []float32, by float32) {
 		for i := lo; i < hi; i++ {
-			weights[i] -= rate * g[i]
+			weights[i] -= by * g[i]
 		}
-	})
+	}).WithC(`
+		DEVICE void descend(long i, long n, GLOBAL float *weights, GLOBAL float *g, float by) {
+			weights[i] -= by * g[i];
+		}`)
 )
 
 // truth is the mean of the ranks' measurements of a weight.
@@ -61,7 +70,7 @@ func run(job *strewn.Job) error {
 		}
 		for i := range buckets {
 			work.Wait(averaged[i])
-			work.Launch(descend, bucketSize, bucket(weights, i), bucket(g, i))
+			work.Launch(descend, bucketSize, bucket(weights, i), bucket(g, i), rate)
 		}
 	}
 

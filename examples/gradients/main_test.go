@@ -3,8 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
+	"testing"
 
 	"github.com/strewn-go/strewn"
+	"github.com/strewn-go/strewn/internal/jobtest"
 )
 
 func Example() {
@@ -16,4 +19,11 @@ func Example() {
 	// Output:
 	// after 30 steps, the largest error is below 1e-4: true
 	// after 30 steps, the largest error is below 1e-4: true
+}
+
+func TestOnOpenCL(t *testing.T) {
+	const want = "the largest error is below 1e-4: true"
+	if got := jobtest.Output(t, strewn.Config{Ranks: 3, Device: jobtest.OpenCL(t)}, run); !strings.Contains(got, want) {
+		t.Errorf("printed %q, which lacks %q", got, want)
+	}
 }

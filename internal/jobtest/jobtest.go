@@ -2,6 +2,8 @@
 package jobtest
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/strewn-go/strewn"
@@ -31,16 +33,37 @@ func RunEverywhere(t *testing.T, cfg strewn.Config, fn func(*testing.T, *strewn.
 	RunMPI(t, cfg, fn)
 }
 
-// RunPair runs a test that uses gates on two ranks, near and apart, under MPI with one thread
-// each. The ranks meet on a communicator of their own, whatever is stuck on the others.
+// RunPair runs a test that uses gates on two ranks: on each device, near and apart, and under MPI
+// with one thread each. The ranks meet on a communicator of their own, whatever is stuck on the others.
 func RunPair(t *testing.T, test func(job *strewn.Job, meet func() error) error) {
 	body := func(_ *testing.T, job *strewn.Job) error {
 		aside := job.On(job.World().Dup())
 		return test(job, func() error { return aside.Agree(nil) })
 	}
 	t.Setenv("GOMAXPROCS", "1")
-	t.Run("near", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2}, body) })
-	t.Run("apart", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2, SharedMemory: -1}, body) })
+	OnEachDevice(t, func(t *testing.T, filter string) {
+		t.Run("near", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2, Device: filter}, body) })
+		t.Run("apart", func(t *testing.T) { RunEverywhere(t, strewn.Config{Ranks: 2, Device: filter, SharedMemory: -1}, body) })
+	})
+}
+
+// Output is Run that returns what fn prints.
+func Output(t *testing.T, cfg strewn.Config, fn func(*strewn.Job) error) string {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	stdout := os.Stdout
+	os.Stdout = file
+	defer func() { os.Stdout = stdout }()
+	Run(t, cfg, fn)
+	printed, err := os.ReadFile(file.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(printed)
 }
 
 // OpenCL returns the filter of an OpenCL device, or skips the test if there is none.
