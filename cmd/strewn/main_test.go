@@ -13,7 +13,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/strewn-go/strewn/device"
+	"github.com/strewn-go/strewn/internal/jobtest"
 	"github.com/strewn-go/strewn/internal/mpitest"
+	"github.com/strewn-go/strewn/internal/require"
 )
 
 func TestMain(m *testing.M) {
@@ -26,6 +29,15 @@ const ranks = 3
 
 func TestCommand(t *testing.T) { runScripts(t, "command", goroutines) }
 func TestJob(t *testing.T)     { runScripts(t, "job", goroutines) }
+
+// TestOpenCL's scripts take the device's limits from a setting of PoCL's.
+func TestOpenCL(t *testing.T) {
+	d, _ := device.Find(jobtest.OpenCL(t))
+	if !strings.Contains(d.Info().Driver, "Portable Computing Language") {
+		require.Missing(t, "opencl", "the first OpenCL device is not PoCL's")
+	}
+	runScripts(t, "opencl", goroutines)
+}
 
 func TestJobUnderMPI(t *testing.T) {
 	t.Parallel()
@@ -106,12 +118,17 @@ func runScripts(t *testing.T, folder string, s starter) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			env.Setenv("OTHER_MPI", s.otherMPI)
-			return nil
+			env.Setenv("OCL_ICD_VENDORS", os.Getenv("OCL_ICD_VENDORS"))
+			cache, err := os.UserCacheDir() // scripts have no home, and PoCL needs one
+			env.Setenv("XDG_CACHE_HOME", cache)
+			return err
 		},
 		Condition: func(condition string) (bool, error) {
 			switch condition {
 			case "mpi":
 				return s.otherMPI != "", nil
+			case "netns":
+				return exec.Command("unshare", "-rn", "ip", "link", "set", "lo", "up").Run() == nil, nil
 			case "mounts":
 				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).Run() == nil, nil
 			}

@@ -1,10 +1,13 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 	"weak"
+
+	"github.com/strewn-go/strewn/internal/driver"
 )
 
 // A Pool hands out buffers and keeps their memory for reuse. It is safe for concurrent use.
@@ -132,7 +135,9 @@ func (p *Pool) take(r request) (blk *block, err error) {
 	defer p.mu.Unlock()
 	switch {
 	case p.foreign != nil:
-		blk, err = p.takeForeign(r.size)
+		if blk, err = p.takeForeign(r.size); err != nil && !errors.Is(err, driver.ErrOutOfMemory) {
+			return nil, err // which freeing would not cure
+		}
 	case r.size <= maxSmall:
 		blk, err = p.takeSmall(r.size)
 	case r.sparse:
