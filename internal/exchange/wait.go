@@ -126,7 +126,7 @@ func (c *Call) sleep(seen uint32, peer int, since time.Time) {
 
 // Block calls wait, which blocks on something other than a message, and keeps the call's transfers moving meanwhile.
 func (c *Call) Block(wait func()) {
-	if e := c.ep; e.poller != nil && e.pusher == nil {
+	if e := c.ep; e.poller != nil && e.pusher == nil && len(c.pending) > 0 {
 		e.parked.Add(1)
 		defer e.parked.Add(-1)
 		e.rouse()

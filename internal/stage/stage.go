@@ -108,7 +108,11 @@ func (s *Stage) Await(m Mark) {
 		return
 	}
 	fence := s.marks[m-1]
-	s.call.Block(func() { s.call.Fail(fence.Wait()) })
+	if wait := func() { s.call.Fail(fence.Wait()) }; fence.Reached() {
+		wait()
+	} else {
+		s.call.Block(wait)
+	}
 	fence.Release()
 	s.marks[m-1] = nil
 }
