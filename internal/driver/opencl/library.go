@@ -75,7 +75,11 @@ func load(name string) error {
 		return fmt.Errorf("no OpenCL library: install the loader (Debian: ocl-icd-libopencl1) and %s: %w", installDriver, err)
 	}
 	for _, f := range functions {
-		address, err := purego.Dlsym(library, f.name)
+		// A preloaded library, such as Oclgrind's, comes first, as it would in a program linked with OpenCL.
+		address, err := purego.Dlsym(purego.RTLD_DEFAULT, f.name)
+		if err != nil {
+			address, err = purego.Dlsym(library, f.name)
+		}
 		if err != nil {
 			return fmt.Errorf("%q is not a library of OpenCL 1.2 or later: it lacks %s", name, f.name)
 		}
