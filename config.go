@@ -17,7 +17,7 @@ import (
 )
 
 // MaxRanks is the most goroutine ranks in a job.
-const MaxRanks = 4096
+const MaxRanks = 1024
 
 // Config holds a job's settings. A field that is zero takes its value from the
 // environment variable named beside it, or else has the default described.
@@ -69,6 +69,7 @@ type Config struct {
 	// MPIComm is the C handle of a communicator, from a program that has started
 	// MPI itself with at least MPI_THREAD_SERIALIZED. The job's ranks are that
 	// communicator's. It works on a duplicate, and does not finalize MPI.
+	// But if it fails, and some rank does not answer within five seconds, it calls MPI_Abort.
 	MPIComm uintptr
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -16,7 +17,9 @@ import (
 	"github.com/strewn-go/strewn/comm"
 	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/jobtest"
 	"github.com/strewn-go/strewn/internal/mpitest"
+	"github.com/strewn-go/strewn/internal/transport/mpi"
 	"github.com/strewn-go/strewn/nd"
 )
 
@@ -53,6 +56,22 @@ var failures = []struct {
 	{name: "nil pointer", program: onRank(2, func(*strewn.Job) error { return fmt.Errorf("%d", *(*int)(nil)) }), want: []string{"rank 2: panicked at ", "nil pointer"}},
 	{name: "Goexit", program: onRank(1, func(*strewn.Job) error { runtime.Goexit(); return nil }), want: []string{"rank 1: its goroutine exited"}},
 	{name: "early return", program: onRank(1, func(*strewn.Job) error { return nil }), want: []string{"rank 1 has returned", "allreduce(65536 x float32, sum)"}, record: true},
+	{
+		name: "early return with a receive queued", want: []string{"has returned, but rank"}, record: true,
+		program: onRank(1, func(job *strewn.Job) error {
+			s := job.NewStream()
+			job.World().StartRecv(s, s.NewBuffer(dtype.Int8, 1), 0)
+			return nil
+		}),
+	},
+	{
+		name: "panic in a kernel", want: []string{"rank 1: k: panicked at ", "failure_test.go:", "oh no"},
+		program: onRank(1, func(job *strewn.Job) error {
+			s := job.NewStream()
+			s.Launch(device.NewKernel("k", func(_, _ int) { panic("oh no") }).WithGrain(1), 100)
+			return s.Sync()
+		}),
+	},
 	{
 		name: "failed input", want: []string{"rank 1: broken"},
 		program: onRank(1, func(job *strewn.Job) error {
@@ -190,7 +209,12 @@ func TestALostProcessEndsTheJob(t *testing.T) {
 		"killed":      {signal(syscall.SIGKILL), ""},
 		"exit":        {func(*strewn.Job) error { os.Exit(3); return nil }, ""},
 		"interrupted": {signal(syscall.SIGINT), "rank 1: interrupt"},
-		"error":       {func(*strewn.Job) error { return errBroken }, "rank 1: broken"},
+		"masked error": {func(job *strewn.Job) error {
+			defer func() { <-job.Context().Done() }()
+			defer job.World().Barrier(job.NewStream())
+			return errBroken
+		}, "rank 1: broken (and so: mismatched collective"},
+		"error": {func(*strewn.Job) error { return errBroken }, "rank 1: broken"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
@@ -224,5 +248,67 @@ func TestAStoppedProcessIsEndedAfterATimeOut(t *testing.T) {
 			t.Error("the job succeeded")
 		}
 		checkFailure(t, string(said), []string{"rank 1 has not arrived"}, true)
+	})
+}
+
+func TestACancelledContextStartsNoWork(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 20 {
+		if err := strewn.Run(ctx, strewn.Config{Ranks: 3}, onRank(-1, nil)); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
+
+func TestACancelledKernelStops(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var calls atomic.Int64
+	returned := make(chan struct{})
+	strewn.Run(ctx, strewn.Config{Threads: 1}, func(job *strewn.Job) error {
+		s := job.NewStream()
+		s.Launch(device.NewKernel("k", func(_, _ int) {
+			cancel()
+			<-job.Context().Done()
+			if calls.Add(1) == 1 {
+				close(returned)
+			}
+		}).WithGrain(1), 1000)
+		return s.Sync()
+	})
+	<-returned
+	for range 1000 {
+		runtime.Gosched() // so that any later block would run
+	}
+	if n := calls.Load(); n != 1 {
+		t.Errorf("%d blocks ran", n)
+	}
+}
+
+// listError cannot be compared.
+type listError []string
+
+func (e listError) Error() string { return e[0] }
+
+func TestAnErrorThatWasReadIsNotReportedAgain(t *testing.T) {
+	jobtest.Run(t, strewn.Config{}, func(job *strewn.Job) error {
+		s := job.NewStream()
+		s.Do(func() error { return listError{"handled"} })
+		s.Do(func() error { return nil })
+		if s.Sync() == nil {
+			return errors.New("the error was lost")
+		}
+		return nil
+	})
+}
+
+func TestOneProcessWithBadSettingsEndsAll(t *testing.T) {
+	mpitest.Each(t, func(t *testing.T, l mpitest.Launcher) {
+		l.Run(t, 2, func() {
+			rank, _, _ := mpi.Launched()
+			err := strewn.Run(t.Context(), strewn.Config{Threads: -rank}, nil)
+			checkFailure(t, fmt.Sprint(err), []string{"rank 1: the setting threads = -1"}, false)
+		})
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/strewn-go/strewn/internal/cores"
@@ -29,6 +31,8 @@ const (
 	graceTime = 500 * time.Millisecond
 	// returnTime is how long a rank's function has to return once the job has ended.
 	returnTime = 2 * time.Second
+	// heldBytes is how far queued array work runs ahead in memory, beyond its first few buffers.
+	heldBytes = 128 << 20
 	// recordedRanks is the most ranks whose recent operations follow an error.
 	recordedRanks = 8
 )
@@ -47,7 +51,8 @@ type process struct {
 type rank struct {
 	*process
 	id, size       int
-	seat           int // among the ranks of its host
+	alone          bool // it knows more of the job's failure than the other ranks do
+	seat           int  // among the ranks of its host
 	engine         *cpu.Engine
 	sched          *sched.Scheduler
 	endpoint       *exchange.Endpoint
@@ -62,7 +67,7 @@ func (p *process) addRank(net transport.Transport) *rank {
 	}
 	r.engine = &cpu.Engine{Level: p.level, Threads: 1}
 	r.sched = sched.New(sched.Config{Context: p.ctx, Abort: r.abort, Pool: p.pool, Trace: r.trace, Host: host.Queue(r.engine), Ring: p.Ring})
-	r.engine.Yield = r.sched.Yield
+	r.engine.Yield, r.engine.Stopped = r.sched.Yield, func() bool { return p.ctx.Err() != nil }
 	r.endpoint = exchange.NewEndpoint(exchange.Config{
 		Context: p.ctx, Cancel: p.cancel, Abort: r.abort, Record: p.record,
 		Transport: net, Scheduler: r.sched, Engine: r.engine,
@@ -87,8 +92,11 @@ func (r *rank) abort(err error) {
 // failure returns what has ended the job.
 func (p *process) failure() *Failure { return context.Cause(p.ctx).(*Failure) }
 
-func (p *process) record() (lines []string) {
-	for _, r := range p.ranks[:min(len(p.ranks), recordedRanks)] {
+// record lists the recent operations of this process's ranks: of the given ones first, and of a few at most.
+func (p *process) record(concerned ...int) (lines []string) {
+	others := slices.DeleteFunc(slices.Clone(p.ranks), func(r *rank) bool { return slices.Contains(concerned, r.id) })
+	ranks := slices.DeleteFunc(slices.Clone(p.ranks), func(r *rank) bool { return !slices.Contains(concerned, r.id) })
+	for _, r := range append(ranks, others...)[:min(len(p.ranks), recordedRanks)] {
 		for _, line := range r.sched.Record() {
 			lines = append(lines, fmt.Sprintf("rank %d, %s", r.id, line))
 		}
@@ -104,24 +112,31 @@ func (r *rank) useCores(cores, sharers int) {
 	}
 }
 
-// useMemory lets the rank's queued work hold a quarter of its share of the memory that so many ranks use.
-func (r *rank) useMemory(sharers int) { r.sched.LimitHeld(r.pool.Limit() / sharers / 4) }
+// useMemory bounds what the rank's queued array work holds, when so many ranks use the same memory.
+func (r *rank) useMemory(sharers int) { r.sched.LimitHeld(min(heldBytes, r.pool.Limit()/sharers/4)) }
 
-// meet is the first thing that the processes of a job do together. They
-// compare the settings on which they must agree, and learn who shares whose cores.
-func (r *rank) meet() error {
+// meet is the first thing that the processes of a job do together. They compare their
+// settings, which may be bad or differ where they must not, and learn who shares whose cores.
+func (r *rank) meet(bad error) *Failure {
+	r.endpoint.Start()
+	reports, err := r.closing.Share(exchange.Signature{Name: "start"}, report(bad))
+	if err != nil {
+		return r.failure()
+	}
+	if f := verdict(reports, r.id, bad); f != nil {
+		return f
+	}
 	traced := min(len(r.Trace), 1)
 	digest := exchange.Digest(0, int(r.route), r.MaxMessage, int(r.Latency), r.Bandwidth, traced)
 	all, err := r.closing.Share(exchange.Signature{Name: "start"}, append(binary.LittleEndian.AppendUint64(nil, digest), cores.Allowed()...))
 	if err != nil {
-		return err
+		return r.failure()
 	}
 	sharers := 0
 	r.seat = 0
 	for rank, theirs := range all {
 		if binary.LittleEndian.Uint64(theirs) != binary.LittleEndian.Uint64(all[0]) {
-			r.cancel(&Failure{Rank: -1, Err: fmt.Errorf("ranks 0 and %d have different settings; pass the STREWN_ variables to all ranks", rank)})
-			return r.ctx.Err()
+			return &Failure{Rank: -1, Err: fmt.Errorf("ranks 0 and %d have different settings; pass the STREWN_ variables to all ranks", rank)}
 		}
 		if cores.Overlap(theirs[8:], all[r.id][8:]) {
 			sharers++
@@ -149,7 +164,7 @@ func (r *rank) run(fn func(*Job) error) *Failure {
 			returned <- err
 		}()
 		devices, missing := registry.Default.Find(r.Device)
-		if missing != nil {
+		if missing = cmp.Or(missing, r.checkTraceFile()); missing != nil {
 			err = missing
 			return
 		}
@@ -160,26 +175,39 @@ func (r *rank) run(fn func(*Job) error) *Failure {
 		return r.finish(err)
 	case <-r.ctx.Done():
 		select {
-		case <-returned:
+		case err := <-returned:
+			return r.explain(err)
 		case <-time.After(returnTime):
+			return r.failure()
 		}
-		return r.failure()
 	}
+}
+
+// explain returns what has ended the job, given what the program returned. A
+// rank that returns an error of its own skips calls, so a mismatch is then only the symptom.
+func (r *rank) explain(own error) *Failure {
+	f := r.failure()
+	if own == nil || f.Record == nil || errors.Is(own, f) || errors.Is(own, context.Canceled) || strings.Contains(own.Error(), f.Err.Error()) {
+		return f
+	}
+	r.alone = true
+	return &Failure{Rank: r.id, Err: fmt.Errorf("%w (and so: %v)", own, f.Err), Record: f.Record}
 }
 
 func (r *rank) finish(err error) *Failure {
 	if err == nil {
+		r.endpoint.Returned()
 		err = r.sched.Drain()
 	}
 	if err == nil {
-		r.endpoint.Leave()
+		r.endpoint.Drained()
 	} else {
 		defer time.AfterFunc(graceTime, func() { r.abort(err) }).Stop()
 	}
 	mine := append(binary.LittleEndian.AppendUint64(nil, uint64(r.endpoint.Unreceived())), report(err)...)
 	reports, lost := r.closing.Share(exchange.Signature{Name: "end"}, mine)
 	if lost != nil {
-		return r.failure()
+		return r.explain(err)
 	}
 	unreceived := 0
 	for rank, theirs := range reports {

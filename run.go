@@ -1,6 +1,7 @@
 package strewn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/strewn-go/strewn/internal/memory"
+	"github.com/strewn-go/strewn/internal/transport"
 	"github.com/strewn-go/strewn/internal/transport/local"
 	"github.com/strewn-go/strewn/internal/transport/mpi"
 )
@@ -27,17 +31,23 @@ func Main(fn func(*Job) error) {
 	}
 }
 
-// Exit prints err and ends the process with a status. Of the processes that an
-// MPI launcher started only the first prints, so that a job's error shows once.
+// Exit prints err and ends the process with a status. So that an error shows
+// once, a process that an MPI launcher started leaves the printing to rank 0 of
+// a job that has failed or, before any job, to the first process on its host.
 func Exit(status int, err error) {
-	if rank, _, launched := mpi.Launched(); launched && rank > 0 {
-		// A launcher kills all processes as soon as one fails. Let the first have its say.
+	if silent.Load() {
+		// A launcher kills all processes as soon as one fails. Let the other have its say.
 		time.Sleep(300 * time.Millisecond)
 	} else {
 		printError(err)
 	}
 	os.Exit(status)
 }
+
+// silent says that another process will print this one's error.
+var silent atomic.Bool
+
+func init() { silent.Store(!mpi.FirstOnHost()) }
 
 func printError(err error) { fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err) }
 
@@ -52,11 +62,11 @@ func printError(err error) { fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os
 // only once, unless the program starts MPI itself and sets [Config].MPIComm.
 func Run(ctx context.Context, cfg Config, fn func(*Job) error) error {
 	s, err := cfg.resolve()
+	if _, _, launched := mpi.Launched(); launched || s.MPIComm != 0 {
+		return runMPI(ctx, s, err, fn)
+	}
 	if err != nil {
 		return err
-	}
-	if _, _, launched := mpi.Launched(); launched || s.MPIComm != 0 {
-		return runMPI(ctx, s, fn)
 	}
 	return runGoroutines(ctx, s, fn)
 }
@@ -92,11 +102,14 @@ func runGoroutines(ctx context.Context, s settings, fn func(*Job) error) error {
 	for i, r := range p.ranks {
 		r.useCores(runtime.GOMAXPROCS(0), s.Ranks)
 		r.useMemory(s.Ranks)
+		r.endpoint.Start()
 		running.Go(func() { failures[i] = r.run(fn) })
 	}
 	running.Wait()
 	failure := failures[0]
-	if failure != nil && failure.Rank > 0 && failures[failure.Rank] != nil {
+	if i := slices.IndexFunc(p.ranks, func(r *rank) bool { return r.alone }); i >= 0 {
+		failure = failures[i]
+	} else if failure != nil && failure.Rank > 0 && failures[failure.Rank] != nil {
 		failure = failures[failure.Rank] // which has the error itself, not just its text
 	}
 	p.close()
@@ -109,23 +122,27 @@ func runGoroutines(ctx context.Context, s settings, fn func(*Job) error) error {
 // abortTime is how long a failed MPI job may take to end in good order.
 const abortTime = 5 * time.Second
 
-func runMPI(ctx context.Context, s settings, fn func(*Job) error) error {
+// runMPI starts MPI even if this process's settings are bad, since the others would wait for it.
+func runMPI(ctx context.Context, s settings, bad error, fn func(*Job) error) error {
+	if bad != nil {
+		s = settings{Config: Config{MPILibrary: s.MPILibrary, MPIComm: s.MPIComm, MaxMessage: transport.MaxTransfer}}
+	}
 	net, err := openMPI(s)
 	if err != nil {
-		return err
+		return cmp.Or(bad, err)
 	}
 	p, stop := newProcess(ctx, s, memory.NewPool(net.Segment(), s.Memory), net.Rank())
 	defer stop()
 	r := p.addRank(net)
 	r.useMemory(net.HostRanks())
-	var failure *Failure
-	if err := r.meet(); err != nil {
-		failure = p.failure()
-	} else {
+	failure := r.meet(bad)
+	met := failure == nil
+	if met {
 		failure = r.run(fn)
 	}
+	silent.Store(failure != nil && r.id > 0 && !r.alone)
 	traces := p.encodeTraces
-	if r.trace != nil && p.ctx.Err() == nil {
+	if met && r.trace != nil && p.ctx.Err() == nil {
 		parts, err := r.gatherTraces()
 		traces = func() ([][]byte, error) { return parts, err }
 	}

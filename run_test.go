@@ -39,7 +39,7 @@ func ExampleRun() {
 func TestBadSettings(t *testing.T) {
 	for setting, want := range map[string]string{
 		"STREWN_RANKS=many":       `STREWN_RANKS="many": not a whole number`,
-		"STREWN_RANKS=5000":       "the limit is 4096",
+		"STREWN_RANKS=5000":       "the limit is 1024",
 		"STREWN_TIMEOUT=-1s":      "cannot be negative",
 		"STREWN_MEMORY=1TB":       "not a size",
 		"STREWN_MAX_MESSAGE=2GiB": "the limit is 1073741824",
@@ -92,7 +92,7 @@ func TestTrace(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "trace.json")
 		jobtest.Run(t, strewn.Config{Ranks: 2, Trace: path}, func(job *strewn.Job) error {
 			s := job.NewStream()
-			s.Launch(double, 1, filled(s, 1, 1))
+			s.Launch(twice, 1, filled(s, 1, 1))
 			return cmp.Or(sum(job, 10), nd.Wait(nd.Ones(job, []int{64, 64}).Resplit(1)))
 		})
 		data, err := os.ReadFile(path)
@@ -118,7 +118,7 @@ func TestTrace(t *testing.T) {
 			}
 		}
 		for rank := range 2 {
-			for _, want := range []string{"host allreduce <nil>", "stream 1 double <nil>", fmt.Sprintf("stream 2 allreduce map[%d:40]", 1-rank)} {
+			for _, want := range []string{"host allreduce <nil>", "stream 1 twice <nil>", fmt.Sprintf("stream 2 allreduce map[%d:40]", 1-rank)} {
 				if want = fmt.Sprint(rank, " ", want); !slices.Contains(seen, want) {
 					t.Errorf("%q is not among %q", want, seen)
 				}

@@ -25,6 +25,18 @@ func (p *process) conclude(failure *Failure, traces func() ([][]byte, error)) er
 	return err
 }
 
+// checkTraceFile finds out before the job whether its trace can be written.
+func (r *rank) checkTraceFile() error {
+	if r.Trace == "" || r.id != 0 {
+		return nil
+	}
+	file, err := os.OpenFile(r.Trace, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return fmt.Errorf("writing the trace: %w", err)
+	}
+	return file.Close()
+}
+
 func writeTrace(path string, traces func() ([][]byte, error)) error {
 	parts, err := traces()
 	if err != nil {

@@ -162,7 +162,7 @@ func TestDeviceErrors(t *testing.T) {
 		}
 		huge := s.NewBuffer(dtype.Float32, job.Device().Info().MaxBuffer/4+1)
 		s.Launch(axpy, 1, huge, huge, 1)
-		if err := s.Sync(); !strings.Contains(fmt.Sprint(err), "out of memory") {
+		if err := s.Sync(); !strings.Contains(fmt.Sprint(err), fmt.Sprint("from 1 to ", job.Device().Info().MaxBuffer)) {
 			t.Errorf("got %v for a buffer beyond the limit", err)
 		}
 		expect[float32](t, s, x, 1)

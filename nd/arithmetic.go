@@ -1,6 +1,9 @@
 package nd
 
-import "github.com/strewn-go/strewn/internal/kernel"
+import (
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/kernel"
+)
 
 // Add returns a + b. For bools that is "or".
 func Add(a, b Operand) *Array { return apply("nd.Add", kernel.Add, a, b) }
@@ -35,8 +38,13 @@ func (a *Array) Div(b Operand) *Array { return Div(a, b) }
 // Neg returns -a.
 func (a *Array) Neg() *Array { return Neg(a) }
 
-// Conj returns the complex conjugate of a.
-func (a *Array) Conj() *Array { return Conj(a) }
+// Conj returns the complex conjugate of a. Unlike the function, it leaves bools as bools, as NumPy's method does.
+func (a *Array) Conj() *Array {
+	if a.check("nd.Array.Conj"); a.dtype == dtype.Bool {
+		return a.Copy()
+	}
+	return Conj(a)
+}
 
 // AddInPlace does a += b, and returns a. As in NumPy, the result must have a's
 // shape, and a dtype of a's kind or a narrower one. B may overlap a.

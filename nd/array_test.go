@@ -1,6 +1,8 @@
 package nd_test
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -75,6 +77,8 @@ func TestResults(t *testing.T) {
 			{a.At(1, -2), "int64 [] [4]"},
 			{nd.Owner(a.T()), "int64 [3 2] [0 1 0 1 0 1]"},
 			{nd.Full(job, []int{2, 3}, small), "uint8 [2 3] [0 1 2 0 1 2]"},
+			{small.AsType(dtype.Bool).Conj(), "bool [3] [0 1 1]"},
+			{scalar.Max(nd.Axis(-1)), "float64 [] [2]"},
 			{z.Conj(), "complex64 [2] [(1-2i) (3+4i)]"},
 			{z.Real().Add(small.Imag().Sum()), "float64 [2] [1 3]"},
 			{edited, "int64 [2 3] [0 1 0 9 4 1]"},
@@ -128,6 +132,7 @@ func TestMisuse(t *testing.T) {
 			"shape (2, 7, 5) does not fit":                      func() { a.AddInPlace(nd.Empty(job, []int{2, 1, 1})) },
 			"shape (3,) does not broadcast to shape (7, 5)":     func() { a.Set(bytes) },
 			"index 7 is out of bounds for axis 0":               func() { a.At(7) },
+			"one element cannot be set to an array":             func() { a.Set(a.At(0, nd.To(1)), 0, 0) },
 			"3 indices are too many":                            func() { a.At(0, 0, 0) },
 			"step cannot be zero":                               func() { a.At(nd.All().Step(0)) },
 			"only one ellipsis":                                 func() { a.At(nd.Ellipsis, nd.Ellipsis) },
@@ -213,4 +218,45 @@ func TestModifyComesAfterPendingReaders(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestFusionChangesNoBitOfASum(t *testing.T) {
+	jobtest.OnEachDevice(t, func(t *testing.T, filter string) {
+		jobtest.Run(t, strewn.Config{Ranks: 2, Device: filter}, func(job *strewn.Job) error {
+			shape, values := []int{300, 200}, make([]float64, 300*200)
+			for i := range values {
+				values[i] = math.Sin(float64(i * i))
+			}
+			x := nd.Ones(job, shape, nd.Replicated()).Mul(nd.FromSlice(job, values, shape, nd.Replicated(), nd.FortranOrder()))
+			if job.Rank() == 0 {
+				nd.Wait(x) // so only rank 1 could fuse it
+			}
+			sum, err := nd.Item[float64](x.Sum())
+			if err != nil {
+				return err
+			}
+			both, err := nd.FromShard(job, []float64{sum}, []int{1}, 0)
+			if err != nil {
+				return err
+			}
+			sums, err := nd.Values[float64](both)
+			if err == nil && sums[0] != sums[1] {
+				t.Errorf("the ranks have the sums %v", sums)
+			}
+			return err
+		})
+	})
+}
+
+func TestCancellingCutsALongKernelShort(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	err := strewn.Run(ctx, strewn.Config{}, func(job *strewn.Job) error {
+		sum := nd.Ones(job, []int{1 << 50}).Sum() // days of work
+		small := nd.Wait(nd.Ones(job, []int{1 << 20}).Sum())
+		cancel()
+		return cmp.Or(small, nd.Wait(sum))
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
 }

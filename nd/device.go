@@ -77,14 +77,14 @@ func (a *Array) transfer(job *strewn.Job, offset, n int, last bool) *Array {
 
 // viaHost returns what change makes of a, on the CPU. It consumes a if that is
 // on another device, which then never holds more than one of the two.
-func (a *Array) viaHost(change func(host *Array)) *Array {
+func (a *Array) viaHost(by string, change func(host *Array)) *Array {
 	if a.device().IsCPU() {
 		change(a)
 		return a
 	}
 	lo, hi := a.view.Span(a.local, a.dtype.Size())
 	host := a.transfer(a.job.WithDevice(nil), lo, hi-lo, true)
-	a.storage.consume("ResplitInPlace")
+	a.storage.consume(by)
 	change(host)
 	return host.moveTo(a.job)
 }

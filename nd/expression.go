@@ -87,7 +87,6 @@ func (e *expression) fuse(x *Array) bool {
 		len(e.program)+len(d.program) > kernel.MaxInstrs-spareInstrs || len(e.inputs)+len(d.inputs) > kernel.MaxInputs-spareInputs {
 		return false
 	}
-	d.fused = true
 	base := value(len(e.program))
 	for _, in := range d.program {
 		switch in.Func {
@@ -174,9 +173,15 @@ func (e *expression) access(result *storage) sched.Access {
 // mapWork returns the work that writes e's value to a's view of a buffer.
 // That buffer is left out of the work's if it is nil.
 func (e *expression) mapWork(a *Array, out *memory.Buffer) sched.Work {
-	last := e.program[len(e.program)-1]
+	name := e.program[len(e.program)-1].Func.String()
+	switch e.program[len(e.program)-1].Func {
+	case kernel.Constant:
+		name = "fill"
+	case kernel.Input:
+		name = "copy"
+	}
 	call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: a.view}}
-	return e.work(last.Func.String(), a.device(), call, out, driver.Queue.Map)
+	return e.work(name, a.device(), call, out, driver.Queue.Map)
 }
 
 // work returns a step that completes call with e and with bound memory, and passes it to run.

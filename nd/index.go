@@ -107,10 +107,14 @@ func (a *Array) Set(value Operand, subscript ...Index) {
 	const op = "nd.Array.Set"
 	defer a.enter(op).leave()
 	v, axes := a.pick(op, subscript)
+	o := newOperand(op, value)
 	if len(axes) == 0 {
+		if o.array != nil && len(o.array.shape) > 0 && len(subscript) == len(a.shape) && len(subscript) > 0 {
+			fault.Panicf(op, "one element cannot be set to an array of shape %s", text.Tuple(o.array.shape))
+		}
 		axes = []int{-1} // only the ranks that hold the element write it
 	}
-	v.rearrange(axes).assign(op, newOperand(op, value))
+	v.rearrange(axes).assign(op, o)
 }
 
 // pick returns the view that a subscript picks with all of a's axes kept, and how to rearrange that.

@@ -30,7 +30,13 @@ func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
 	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
 		t.Skip("the peak of resident memory cannot be reset here:", err)
 	}
-	const ranks, shard = 2, 64 << 20
+	for _, ranks := range []int{2, 8} {
+		t.Run(fmt.Sprint(ranks), func(t *testing.T) { resplitInPlace(t, ranks) })
+	}
+}
+
+func resplitInPlace(t *testing.T, ranks int) {
+	const shard = 32 << 20
 	jobtest.RunEverywhere(t, strewn.Config{Ranks: ranks}, func(t *testing.T, job *strewn.Job) error {
 		sharers := 1
 		if strings.HasSuffix(t.Name(), "goroutines") {
@@ -41,11 +47,11 @@ func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
 			from, to int
 			reversed bool
 		}{
-			{[]int{4096, 4096}, 0, 1, false},
-			{[]int{4096, 4096}, 1, 0, false},
-			{[]int{4096, 4096}, 0, 1, true},
-			{[]int{2, 4096, 2048}, 2, 1, false},
-			{[]int{1 << 19, 4, 8}, 2, 1, false},
+			{[]int{1024 * ranks, 4096}, 0, 1, false},
+			{[]int{1024 * ranks, 4096}, 1, 0, false},
+			{[]int{1024 * ranks, 4096}, 0, 1, true},
+			{[]int{2, 1024 * ranks, 2048}, 2, 1, false},
+			{[]int{1 << 16, 8, 8 * ranks}, 2, 1, false},
 		} {
 			a := nd.Ones(job, c.shape, nd.SplitAlong(c.from))
 			if c.reversed {
@@ -54,6 +60,7 @@ func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
 			if err := job.Agree(nd.Wait(a)); err != nil {
 				return err
 			}
+			a.Mul(a) // deferred, and dropped
 			(*team.Team)(job.World()).Scheduler().Pool().Trim()
 			debug.FreeOSMemory()
 			job.Agree(nil)
@@ -69,7 +76,7 @@ func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
 			if extra := (resident(t, "VmHWM") - before) / sharers; extra > 16<<20 {
 				t.Errorf("%+v took %d MiB beyond a shard of %d", c, extra>>20, shard>>20)
 			}
-			if sum, err := nd.Item[float64](a.Sum()); err != nil || sum != ranks*shard/8 {
+			if sum, err := nd.Item[float64](a.Sum()); err != nil || sum != float64(ranks*shard/8) {
 				t.Errorf("%+v: the ones add up to %v (%v)", c, sum, err)
 			}
 			a.Free()
@@ -80,21 +87,21 @@ func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
 
 func TestALoopThatFreesNothingHoldsItsMemoryFlat(t *testing.T) {
 	// Without the pool's help, the results would fill 4 GiB.
-	const shard, limit = 2 << 20, 256 << 20
+	const shard, flat = 2 << 20, 400 << 20
 	for name, step := range map[string]func(*nd.Array) *nd.Array{
 		"resplit":  func(a *nd.Array) *nd.Array { return a.Resplit(1) },
 		"main job": func(a *nd.Array) *nd.Array { return a.Sub(a.Mean(nd.Axis(0))).Add(1).Resplit(1) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			jobtest.Run(t, strewn.Config{Ranks: 2, Memory: limit}, func(job *strewn.Job) error {
+			jobtest.Run(t, strewn.Config{Ranks: 2, Memory: 1 << 40}, func(job *strewn.Job) error {
 				a := nd.Ones(job, []int{1024, 2 * shard / 8 / 1024})
 				var last *nd.Array
 				for range 1000 {
 					last = step(a)
 				}
 				least, err := nd.Item[float64](last.Min())
-				if err == nil && least != 1 {
-					t.Errorf("the least element is %v, want 1", least)
+				if peak := job.Stats().PeakMemory; err == nil && least != 1 || peak > flat {
+					t.Errorf("the least element is %v, want 1; the peak was %d MiB", least, peak>>20)
 				}
 				return err
 			})

@@ -100,7 +100,9 @@ type reducer struct {
 func newReducer(op string, a *Array, more topic, opts []Option) reducer {
 	o := gather(op, axisTopic|keepDimsTopic|more, opts)
 	r := reducer{Array: a, dtype: o.dtype, axes: cOrder(len(a.shape)), count: 1}
-	if o.axes != nil {
+	// NumPy lets all but the mean name the one axis that an array of none would have.
+	lone := len(a.shape) == 0 && op != "nd.Mean" && len(o.axes) == 1 && (o.axes[0] == 0 || o.axes[0] == -1)
+	if o.axes != nil && !lone {
 		var err error
 		r.axes, err = layout.Axes(len(a.shape), o.axes...)
 		fault.Check(op, err)
@@ -124,26 +126,39 @@ func newReducer(op string, a *Array, more topic, opts []Option) reducer {
 // leaves partial results, those for the same box are then combined.
 func (r *reducer) reduce(how kernel.Reduction, t dtype.DType) *Array {
 	a, e := r.Array, new(expression)
+	l, partial := r.resultLayout()
+	if how == kernel.Sum && t.IsInexact() && !partial && !a.device().IsCPU() && hasReplicas(l) {
+		// A device's sum rounds by what is fused into it, and one rank alone may have read its replica already.
+		a.storage.read()
+	}
 	v := e.cast(e.load(a, a), t)
 	if how == kernel.Sum && t == dtype.Float16 {
 		t = dtype.Float32
 		e.cast(v, t)
 	}
-	l, partial := r.resultLayout()
 	result, rank := newArray(a.job, t, l, a.order), a.job.Rank()
 
 	if product(a.local) == 0 || partial && a.layout.Primary(rank) != rank {
 		result.fill(how.Identity(t)).storage.read() // a replica's elements count once, on its primary
 	} else {
 		mask := r.mask
-		call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: result.view}}
+		call := kernel.Call{Shape: a.local, Out: kernel.Operand{View: result.view}, Order: a.order}
 		work := e.work(how.String(), a.device(), call, result.storage.buffer, func(q driver.Queue, c *kernel.Call) error { return q.Reduce(how, mask, c) })
 		a.team().Submit(work, e.access(result.storage))
 	}
 	if partial {
-		result = result.viaHost(func(host *Array) { host.combine(how) })
+		result = result.viaHost("a reduction", func(host *Array) { host.combine(how) })
 	}
 	return result.rearrange(r.kept)
+}
+
+func hasReplicas(l *layout.Layout) bool {
+	for rank := range l.Ranks() {
+		if l.Primary(rank) != rank && !l.Box(rank).Empty() {
+			return true
+		}
+	}
+	return false
 }
 
 // resultLayout returns the layout of the result with the reduced axes kept, and whether ranks have only part of its values.

@@ -42,13 +42,14 @@ func (a *Array) Copy(opts ...Option) *Array {
 //
 // Beyond the larger of the old shard and the new, it needs at most 15% of that
 // or 16 MiB. It is slower than Resplit, because every page of the result is fresh.
+// Deferred results that are still wanted from a are computed first.
 // A shard on another device than the CPU needs no more room there at all, but waits in host memory meanwhile.
 func (a *Array) ResplitInPlace(axes ...int) {
 	const op = "nd.Array.ResplitInPlace"
 	defer a.enter(op).leave()
 	l, err := layout.Balanced(a.shape, a.job.Size(), axes...)
 	fault.Check(op, err)
-	*a = *a.viaHost(func(host *Array) {
+	*a = *a.viaHost("ResplitInPlace", func(host *Array) {
 		moved := newArray(host.job, host.dtype, l, host.order)
 		access := sched.Access{Writes: []*sched.Tracker{host.storage.write(), moved.storage.write()}}
 		host.team().Submit(host.team().Mover().InPlace(moved.moveFrom(host)), access)

@@ -167,3 +167,16 @@ func TestResplitKeepsTheMemoryOrder(t *testing.T) {
 		return nil
 	})
 }
+
+func TestNativeMovesMayBecomeReadyInAnyOrder(t *testing.T) {
+	jobtest.RunMPI(t, strewn.Config{Ranks: 2, Route: "alltoallw"}, func(_ *testing.T, job *strewn.Job) error {
+		a, b := nd.Ones(job, []int{1024, 1024}), nd.Ones(job, []int{1024, 1024})
+		release := nd.Hold(a)
+		first, second := a.Resplit(1), b.Resplit(1)
+		for range 100 { // by when the second has gone as far as it can
+			job.Agree(nil)
+		}
+		release()
+		return nd.Wait(first, second)
+	})
+}

@@ -27,8 +27,7 @@ type storage struct {
 // A deferral is an expression that waits to be fused into others, or needed.
 type deferral struct {
 	expression
-	into  Array // the whole storage, without the pointer to it
-	fused bool  // into another, so it may well be an intermediate that nobody holds
+	into Array // the whole storage, without the pointer to it
 }
 
 // postpone makes e the deferred value of a, which is new.
@@ -80,7 +79,7 @@ func (s *storage) releaseReaders() {
 // So the step holds its result weakly, and looks again when it starts.
 func (s *storage) computeIfWanted() {
 	d := s.deferred
-	if !d.fused || s.buffer.Len() < collectBytes {
+	if s.buffer.Len() < collectBytes {
 		s.read()
 		return
 	}

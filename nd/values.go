@@ -87,6 +87,9 @@ func copyOut[T dtype.Element](a *Array) ([]T, error) {
 	out := make([]T, product(a.local))
 	a.copyShard(kernel.Operand{Mem: kernel.Bytes(out), View: kernel.Dense(a.local, nil, a.dtype.Size())},
 		kernel.Operand{Mem: a.storage.buffer.Bytes(), View: a.view})
+	if err := a.team().Scheduler().Err(); err != nil { // which may have cut the copy short
+		return nil, err
+	}
 	return out, nil
 }
 
@@ -128,6 +131,9 @@ func (a *Array) Inspect(f func(Shard) error) error { return a.lend("nd.Array.Ins
 func (a *Array) Modify(f func(Shard) error) error { return a.lend("nd.Array.Modify", true, f) }
 
 func (a *Array) lend(op string, writable bool, f func(Shard) error) error {
+	if f == nil {
+		fault.Panicf(op, "the function is nil")
+	}
 	host := a.enter(op)
 	if !a.device().IsCPU() {
 		host = a.to(a.job.WithDevice(nil))

@@ -12,6 +12,7 @@ import (
 	"github.com/strewn-go/strewn"
 	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/fault"
 	"github.com/strewn-go/strewn/internal/format"
 	"github.com/strewn-go/strewn/internal/kernel"
 	"github.com/strewn-go/strewn/internal/text"
@@ -32,6 +33,7 @@ func (i Info) Bytes() int { return layout.Whole(i.Shape).Size() * i.DType.Size()
 
 // Stat checks a file as [Load] does, and describes its array without reading it.
 func Stat(job *strewn.Job, path string) (Info, error) {
+	checkJob("store.Stat", job)
 	l, err := open(job, path)
 	if err != nil {
 		return Info{}, err
@@ -47,12 +49,19 @@ func Stat(job *strewn.Job, path string) (Info, error) {
 // on the file, so one that does not is an error, not a panic. For a job on
 // another device than the CPU, the shard passes through host memory whole.
 func Load(job *strewn.Job, path string, opts ...nd.Option) (*nd.Array, error) {
+	checkJob("store.Load", job)
 	a, err := load(job.WithDevice(device.CPU()), path, opts)
 	if err != nil || a.Device() == job.Device() {
 		return a, err
 	}
 	defer a.Free()
 	return a.To(job.Device()), nil
+}
+
+func checkJob(op string, job *strewn.Job) {
+	if job == nil {
+		fault.Panicf(op, "the job is nil")
+	}
 }
 
 func load(job *strewn.Job, path string, opts []nd.Option) (*nd.Array, error) {

@@ -1,7 +1,6 @@
 package collective
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/strewn-go/strewn/internal/datatype"
@@ -101,7 +100,7 @@ func AlltoallwNatively(c *exchange.Call, turn exchange.Native, itemSize int, dst
 	}
 	for peer, n := range coming {
 		if expected := dst.Types[peer].Count(); int(n) != expected && c.Err() == nil {
-			c.Fail(fmt.Errorf("mismatched collective: rank %d sends %d elements to rank %d, which expects %d", peer, n, c.Rank(), expected))
+			c.Miscount(peer, int(n)*itemSize, expected*itemSize)
 		}
 	}
 	Barrier(c)

@@ -26,13 +26,15 @@ type Call struct {
 	wake   chan struct{}
 
 	// Guarded by ep.mu.
-	chain   *Call  // in the endpoint's table
-	group   *Group // nil until the call starts here
-	inbox   []*note
-	tickets []*Ticket // of sends that are to be acknowledged
-	heard   bool      // from the left neighbour, with the right signature
-	refused bool      // a message did not fit the call
-	arrived map[int]bool
+	chain    *Call  // in the endpoint's table
+	group    *Group // nil until the call starts here
+	inbox    []*note
+	tickets  []*Ticket // of sends that are to be acknowledged
+	heard    bool      // from the left neighbour, with the right signature
+	refused  bool      // a message did not fit the call
+	credited bool      // a send may go ahead; see creditMessages
+	deserter int       // from 1, a rank that has said it will never do its part
+	arrived  map[int]bool
 
 	// For the step's goroutine.
 	out     header // reused for each frame
@@ -43,6 +45,7 @@ type Call struct {
 	// drained says that the inbox was empty when events was drainedAt, which saves looking.
 	drained   bool
 	drainedAt uint32
+	private   bool // no message is offered
 	pending   []*Ticket
 	taken     []*note // to be reused when the lock is next held
 	landing   []byte
@@ -61,15 +64,16 @@ func (g *Group) start(step *sched.Step, k key, sig *Signature) *Call {
 	c.told = k.lane != 0 || len(g.members) == 1
 	c.heard = c.told
 	var err error
+	culprit := anyone
 	for _, n := range c.inbox {
 		if err = c.inspect(n); err != nil {
-			c.refused = true
+			c.refused, culprit = true, n.from
 			break
 		}
 	}
 	e.mu.Unlock()
 	if err != nil {
-		e.failWithRecord(err)
+		e.failWithRecord(culprit, err)
 	}
 	return c
 }
@@ -147,6 +151,7 @@ func (c *Call) Scratch(n int) []byte {
 func (c *Call) Finish() error {
 	c.Flush()
 	c.tell()
+	c.grantCredit()
 	e := c.ep
 	e.mu.Lock()
 	if !c.heard {
@@ -169,6 +174,7 @@ func (c *Call) Finish() error {
 	c.recycleNotes()
 	c.inbox, c.tickets = c.inbox[:0], c.tickets[:0]
 	c.group, c.step, c.members, c.landing, c.arrived, c.tally = nil, nil, nil, nil, nil, tally{}
+	c.credited, c.deserter, c.private = false, 0, false
 	push(&e.spareCall, c)
 	return nil
 }

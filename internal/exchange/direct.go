@@ -13,6 +13,9 @@ func (c *Call) Expose(mem []byte) (address uint64, ok bool) {
 	return c.ep.net.Expose(mem)
 }
 
+// KeepPrivate has the call's messages copied to their receivers, and never read in place.
+func (c *Call) KeepPrivate() { c.private = true }
+
 // Resolve returns the n bytes that a near peer has exposed at an address.
 func (c *Call) Resolve(peer int, address uint64, n int) []byte {
 	if n == 0 {
@@ -51,8 +54,8 @@ func (g *Group) NextNative() (Native, bool) {
 	return n, true
 }
 
-// wait returns when the turn has come, or the job has ended.
-func (n Native) wait() {
+// Wait returns when the turn has come, or the job has ended.
+func (n Native) Wait() {
 	if n.previous != nil {
 		select {
 		case <-n.previous:
@@ -64,7 +67,7 @@ func (n Native) wait() {
 // Pass gives the turn up, which all ranks must do alike. It does not wait.
 func (n Native) Pass() {
 	go func() {
-		n.wait()
+		n.Wait()
 		close(n.started)
 	}()
 }
@@ -72,7 +75,7 @@ func (n Native) Pass() {
 // Alltoallw runs [transport.Native.Alltoallw] in its turn, and waits for it.
 // The transport checks nothing, so the ranks must have compared their signatures and counts.
 func (c *Call) Alltoallw(turn Native, itemSize int, dst []byte, recvs [][]transport.Block, src []byte, sends [][]transport.Block) {
-	turn.wait()
+	turn.Wait()
 	if c.Err() != nil {
 		return
 	}

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/strewn-go/strewn/internal/driver/cpu"
 	"github.com/strewn-go/strewn/internal/fault"
@@ -38,8 +39,8 @@ type Config struct {
 	MaxMessage int
 	// Timeout ends the job when a call has waited so long for a peer. Zero waits for ever.
 	Timeout time.Duration
-	// Record returns the lines for [fault.Failure.Record].
-	Record func() []string
+	// Record returns the lines for [fault.Failure.Record], given the ranks that it concerns most.
+	Record func(ranks ...int) []string
 	// Link, unless zero, slows this rank's messages down.
 	Link Link
 }
@@ -67,7 +68,10 @@ type Endpoint struct {
 	spareCall  []*Call
 	spareNote  []*note
 	peers      map[int]*peer
-	leaving    bool // this rank has no more work
+	groups     map[uint64]weak.Pointer[Group] // by context; a queued call keeps its group alive
+	liveGroups int                            // when they were last counted
+	final      map[uint64]*sequence           // of those groups, once the program has returned
+	drained    bool                           // and all its work has ended too
 	finished   recentKeys
 
 	roomy  atomic.Bool
@@ -80,18 +84,15 @@ type Endpoint struct {
 
 // A peer is what this rank remembers about another. Its fields are guarded by Endpoint.mu.
 type peer struct {
-	tags     map[uint32]bool // of bulk sends not yet acknowledged
-	nextTag  uint32
-	watched  bool // it has been asked to say when it leaves
-	watching bool // it has asked this rank for the same
-	left     bool
+	tags    map[uint32]bool // of bulk sends not yet acknowledged
+	nextTag uint32
 }
 
-// NewEndpoint attaches an endpoint to a transport. It must be closed.
+// NewEndpoint attaches an endpoint to a transport. It must be started, and closed.
 func NewEndpoint(cfg Config) *Endpoint {
 	e := &Endpoint{
 		cfg: cfg, net: cfg.Transport, rank: cfg.Transport.Rank(), size: cfg.Transport.Size(),
-		peers: make(map[int]*peer),
+		peers: make(map[int]*peer), groups: make(map[uint64]weak.Pointer[Group]),
 		nudge: make(chan struct{}, 1), stop: make(chan struct{}),
 	}
 	e.poller, _ = e.net.(transport.Poller)
@@ -100,9 +101,11 @@ func NewEndpoint(cfg Config) *Endpoint {
 		e.link = newSlowLink(cfg.Link, e.net)
 	}
 	e.net.Attach(receiver{e})
-	e.helped.Go(e.serve)
 	return e
 }
+
+// Start lets the endpoint send of its own accord. All of this process's endpoints must exist by then.
+func (e *Endpoint) Start() { e.helped.Go(e.serve) }
 
 // AllowSpinning says that each rank has a core of its own, so that a call
 // which spins does not keep the peer that it waits for from running.
@@ -153,9 +156,9 @@ func (e *Endpoint) post(to int, h *header, body []byte, payload int) {
 	}
 }
 
-// failWithRecord ends the job for a cause that the order of operations explains.
-func (e *Endpoint) failWithRecord(err error) {
-	e.cfg.Cancel(&fault.Failure{Rank: -1, Err: err, Record: e.cfg.Record()})
+// failWithRecord ends the job for a disagreement with a peer that the order of operations explains.
+func (e *Endpoint) failWithRecord(peer int, err error) {
+	e.cfg.Cancel(&fault.Failure{Rank: -1, Err: err, Record: e.cfg.Record(e.rank, peer)})
 }
 
 // A receiver is the endpoint as its transport sees it.
@@ -172,9 +175,12 @@ func (e receiver) Deliver(from int, head, body []byte) {
 	e.mu.Lock()
 	c := e.call(h.keyAt(from))
 	var err error
-	if h.form == formAck {
+	switch h.form {
+	case formAck:
 		c.acknowledge(h.ticket)
-	} else {
+	case formCredit:
+		c.credited = true
+	default:
 		n := e.newNote()
 		n.header, n.from, n.body = h, from, append(append(n.body[:0], rest...), body...)
 		c.inbox = append(c.inbox, n)
@@ -188,7 +194,7 @@ func (e receiver) Deliver(from int, head, body []byte) {
 	c.signal()
 	e.mu.Unlock()
 	if err != nil {
-		e.failWithRecord(err)
+		e.failWithRecord(from, err)
 	}
 }
 

@@ -28,15 +28,16 @@ func (e *Endpoint) control(from int, h header, body []byte) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	k := key{context: h.context, number: h.number}
+	k := key{h.context, h.number, h.length}
 	switch c := e.calls.find(k); h.form {
 	case formWatch:
-		if e.peer(from).watching = true; e.leaving {
-			e.later(from, header{form: formLeft})
+		if e.drained || e.final != nil && !e.final[k.context].took(from, k) {
+			h.form = formLeft
+			e.later(from, h)
 		}
 	case formLeft:
-		e.peer(from).left = true
-		for c := range e.calls.all() {
+		if c != nil {
+			c.deserter = from + 1
 			c.signal()
 		}
 	case formQuery:
@@ -65,30 +66,54 @@ func (e *Endpoint) spreadFailure() {
 	}
 }
 
-// Leave says that this rank's program has returned and all its work is done,
-// so that a rank which still waits for it fails instead of hanging.
-func (e *Endpoint) Leave() {
+// Returned says that this rank's program will queue nothing more, and Drained
+// that its work has ended. A rank that waits for it in vain then fails instead of hanging.
+func (e *Endpoint) Returned() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.leaving = true
-	for rank, p := range e.peers {
-		if p.watching {
-			e.later(rank, header{form: formLeft})
+	e.final = make(map[uint64]*sequence)
+	for context, p := range e.groups {
+		if g := p.Value(); g != nil {
+			e.final[context] = &sequence{g.members, g.collectives, slices.Clone(g.sends), slices.Clone(g.recvs)}
 		}
 	}
 }
 
-// watch asks a rank to say when it leaves. Asking only the ranks that keep us
-// waiting spares a large job a frame for every pair.
-func (e *Endpoint) watch(rank int) {
-	if rank == anyone || rank == e.rank {
-		return
-	}
+func (e *Endpoint) Drained() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if p := e.peer(rank); !p.watched {
-		p.watched = true
-		e.later(rank, header{form: formWatch})
+	e.drained = true
+}
+
+// A sequence is the numbers that a rank has taken in a group. The nil sequence has none.
+type sequence struct {
+	members      []int
+	collectives  uint64
+	sends, recvs []uint64
+}
+
+// took reports whether the sequence has the counterpart of another rank's call.
+func (s *sequence) took(rank int, k key) bool {
+	if s == nil {
+		return false
+	}
+	numbers := s.sends
+	switch {
+	case k.lane == 0:
+		return k.number <= s.collectives
+	case k.lane < 0:
+		numbers = s.recvs
+	}
+	peer := slices.Index(s.members, rank)
+	return peer >= 0 && peer < len(numbers) && k.number <= numbers[peer]
+}
+
+// watch asks a rank whether it has returned. Asking only those that keep us waiting spares a large job a frame for every pair.
+func (c *Call) watch(rank int) {
+	if rank != anyone && c.key.context != Closing {
+		c.ep.mu.Lock()
+		defer c.ep.mu.Unlock()
+		c.ep.later(rank, header{form: formWatch, context: c.key.context, number: c.key.number, length: c.key.lane})
 	}
 }
 

@@ -66,17 +66,18 @@ func (w wireSignature) String() string { return w.describe(w) }
 type form uint8
 
 const (
-	formEager form = iota // a message, which is the body
-	formOffer             // a message, at the sender's address
-	formBulk              // a message, which follows as transfers under the tag in address
-	formParts             // a message of the length in address, which follows as several
-	formCheck             // only the signature
-	formAck               // the message with this ticket has been taken
+	formEager  form = iota // a message, which is the body
+	formOffer              // a message, at the sender's address
+	formBulk               // a message, which follows as transfers under the tag in address
+	formParts              // a message of the length in address, which follows as several
+	formCheck              // only the signature
+	formAck                // the message with this ticket has been taken
+	formCredit             // the send with this number may go ahead
 
 	// These belong to no call.
 	formAbort   // the job has failed; the body says why
-	formWatch   // say when you leave
-	formLeft    // this rank has no more work
+	formWatch   // will you do your part in this call, whose lane is the length?
+	formLeft    // no, the program here has returned
 	formQuery   // have you started the call?
 	formArrived // yes
 )
@@ -116,7 +117,7 @@ type key struct {
 func (h *header) keyAt(from int) key {
 	k := key{h.context, h.number, 0}
 	if h.paired {
-		if k.lane = int64(from) + 1; h.form == formAck {
+		if k.lane = int64(from) + 1; h.form == formAck || h.form == formCredit {
 			k.lane = -k.lane
 		}
 	}

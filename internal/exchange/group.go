@@ -1,7 +1,9 @@
 package exchange
 
 import (
+	"maps"
 	"sync/atomic"
+	"weak"
 
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/fault"
@@ -48,6 +50,12 @@ func (e *Endpoint) newGroup(context uint64, members []int, rank int) *Group {
 	g.left, g.right = members[(rank+len(members)-1)%len(members)], members[(rank+1)%len(members)]
 	for _, member := range members {
 		g.near = g.near && (member == e.rank || e.net.Near(member))
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.groups[context] = weak.Make(g); len(e.groups) > 2*e.liveGroups {
+		maps.DeleteFunc(e.groups, func(_ uint64, p weak.Pointer[Group]) bool { return p.Value() == nil })
+		e.liveGroups = len(e.groups)
 	}
 	return g
 }

@@ -11,9 +11,10 @@ import (
 const (
 	// offerBytes is the size from which reading a message in place beats copying it twice.
 	offerBytes = 2 << 10
-	// EagerBytes is the most that a frame carries. Such a send seldom waits for its receive.
+	// EagerBytes is the most that a frame carries. Such a send does not wait for its receive.
 	EagerBytes = 8 << 10
-	// creditMessages is how far a rank's small sends may run ahead of one peer's receives.
+	// Every creditMessages-th send to a rank waits until the one so many before it has been
+	// received, which bounds the small messages that pile up there. Collectives cannot run far ahead anyway.
 	creditMessages = 1024
 	// AnyLength accepts a message of whatever length.
 	AnyLength = -1
@@ -27,6 +28,7 @@ type Ticket struct {
 	tag     uint32 // from 1, for a bulk send
 	unacked bool   // guarded by ep.mu
 	moving  atomic.Int32
+	offered []byte // kept alive for the peer, even if the job fails
 }
 
 // Complete implements [transport.Completion].
@@ -38,12 +40,15 @@ func (t *Ticket) Complete() {
 
 // Send starts a message, which may be empty. Data must not change until the ticket is done.
 func (c *Call) Send(to int, data []byte) *Ticket {
+	e, to := c.ep, c.members[to]
+	if n := c.key.number; c.key.lane != 0 && n%creditMessages == 0 && n > creditMessages {
+		c.await(to, func() bool { return c.credited })
+	}
 	if c.Err() != nil {
 		return nil
 	}
-	e, to := c.ep, c.members[to]
 	var address uint64
-	offered := len(data) >= offerBytes && to != e.rank && e.net.Near(to)
+	offered := len(data) >= offerBytes && !c.private && to != e.rank && e.net.Near(to)
 	if offered {
 		address, offered = e.net.Expose(data)
 	}
@@ -55,12 +60,10 @@ func (c *Call) Send(to int, data []byte) *Ticket {
 		c.post(to, formEager, len(data), 0, nil, data)
 	case offered:
 		t = c.newTicket(to, false)
+		t.offered = data
 		c.post(to, formOffer, len(data), address, t, nil)
 	case len(data) <= min(EagerBytes, e.cfg.MaxMessage):
-		if c.key.lane != 0 && c.key.number%creditMessages == 0 { // a collective cannot run far ahead
-			t = c.newTicket(to, false)
-		}
-		c.post(to, formEager, len(data), 0, t, data)
+		c.post(to, formEager, len(data), 0, nil, data)
 	default:
 		if t = c.newTicket(to, true); t != nil {
 			c.post(to, formBulk, len(data), uint64(t.tag), t, nil)
@@ -68,6 +71,14 @@ func (c *Call) Send(to int, data []byte) *Ticket {
 		}
 	}
 	return t
+}
+
+// grantCredit is called at the end of each call.
+func (c *Call) grantCredit() {
+	if c.key.lane > 0 && c.key.number%creditMessages == 0 {
+		c.out.form, c.out.number = formCredit, c.key.number+creditMessages
+		c.ep.post(int(c.key.lane-1), &c.out, nil, 0)
+	}
 }
 
 // newTicket registers a send that is to be acknowledged. A bulk one also gets a
@@ -153,9 +164,7 @@ func (c *Call) accept(peer, n int, landing []byte, join bool) Incoming {
 		length = int(m.address)
 	}
 	if n != AnyLength && n != length {
-		size := max(1, m.signature.dtype.Size())
-		e.failWithRecord(fmt.Errorf("mismatched collective #%d: in %v, rank %d sends %d elements to rank %d, which expects %d",
-			c.key.number, &m.signature, from, length/size, e.rank, n/size))
+		c.miscount(from, length, n)
 		return Incoming{}
 	}
 	c.tallyBytes(&c.tally.received, from, int(m.length))
@@ -193,6 +202,15 @@ func (c *Call) land(landing []byte, n int) []byte {
 		}
 	}
 	return landing[:n]
+}
+
+// Miscount ends the job because a peer sends another number of bytes than this rank expects.
+func (c *Call) Miscount(peer, sent, expected int) { c.miscount(c.members[peer], sent, expected) }
+
+func (c *Call) miscount(from, sent, expected int) {
+	size := max(1, c.out.signature.dtype.Size())
+	c.ep.failWithRecord(from, fmt.Errorf("mismatched collective #%d: in %v, rank %d sends %d elements to rank %d, which expects %d",
+		c.key.number, &c.out.signature, from, sent/size, c.ep.rank, expected/size))
 }
 
 // take removes the first message from a rank of the job from the inbox. It is called with ep.mu held.

@@ -11,8 +11,8 @@ const (
 	spinTime = 200 * time.Microsecond
 	// spinRound is the looks for news between two offers of the core to other goroutines.
 	spinRound = 512
-	// watchAfter is how long a call waits for a peer before it asks whether that has left.
-	watchAfter = 100 * time.Millisecond
+	// A call that waits for a peer asks, first after watchAfter, whether that has returned without doing its part.
+	watchAfter, watchEvery = 100 * time.Millisecond, time.Second
 	// anyone stands for the peer of a wait that no rank's program can hold up.
 	anyone = -1
 )
@@ -35,10 +35,10 @@ func (c *Call) await(peer int, ready func() bool) {
 	for {
 		e.mu.Lock()
 		seen, done := c.events.Load(), ready()
-		abandoned := !done && !since.IsZero() && peer != anyone && c.key.context != Closing && e.peer(peer).left
+		abandoned := !done && peer != anyone && c.deserter == peer+1
 		e.mu.Unlock()
 		if abandoned {
-			e.failWithRecord(c.abandonedBy(peer))
+			e.failWithRecord(peer, c.abandonedBy(peer))
 		}
 		if done || c.Err() != nil {
 			return
@@ -47,7 +47,6 @@ func (c *Call) await(peer int, ready func() bool) {
 		if !c.spin(seen) {
 			if since.IsZero() {
 				since = time.Now()
-				continue // to see whether the peer has left already
 			}
 			c.sleep(seen, peer, since)
 		}
@@ -109,14 +108,15 @@ func (c *Call) sleep(seen uint32, peer int, since time.Time) {
 	if e.cfg.Timeout > 0 && c.key.context != Closing {
 		timeout = time.After(e.cfg.Timeout - time.Since(since))
 	}
-	watch := time.After(watchAfter - time.Since(since))
+	watch := time.After(watchAfter)
 	for c.events.Load() == seen {
 		select {
 		case <-c.wake:
 		case <-watch:
-			e.watch(peer)
+			c.watch(peer)
+			watch = time.After(watchEvery)
 		case <-timeout:
-			e.failWithRecord(c.timedOut(peer))
+			e.failWithRecord(peer, c.timedOut(peer))
 			return
 		case <-e.cfg.Context.Done():
 			return

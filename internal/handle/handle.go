@@ -5,6 +5,7 @@ package handle
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/driver"
@@ -129,13 +130,36 @@ func (b *Buffer) Bytes() []byte {
 	return b.block.memory[0].Bytes()[b.lo*size : b.hi*size : b.hi*size]
 }
 
+// A region is a range of bytes in some memory.
+type region struct {
+	pooled *memory.Buffer // nil for wrapped memory, which several buffers may stand for
+	handle uintptr
+	lo, hi uintptr
+}
+
+func (b *Buffer) region() region {
+	mem, size := b.block.memory[0], b.dtype.Size()
+	r := region{pooled: mem, lo: uintptr(b.lo * size), hi: uintptr(b.hi * size)}
+	if mem.Wrapped() {
+		base := uintptr(unsafe.Pointer(unsafe.SliceData(mem.Bytes()))) // only ever compared
+		r = region{handle: mem.Memory().Handle, lo: base + r.lo, hi: base + r.hi}
+	}
+	return r
+}
+
 // Overlaps reports whether two buffers share an element.
 func (b *Buffer) Overlaps(other *Buffer) bool {
-	return b.Len() > 0 && other.Len() > 0 && b.block == other.block && b.lo < other.hi && other.lo < b.hi
+	if b.Len() == 0 || other.Len() == 0 {
+		return false
+	}
+	x, y := b.region(), other.region()
+	return x.pooled == y.pooled && x.handle == y.handle && x.lo < y.hi && y.lo < x.hi
 }
 
 // Same reports whether two buffers are exactly the same elements.
-func (b *Buffer) Same(other *Buffer) bool { return b.Overlaps(other) && *b == *other }
+func (b *Buffer) Same(other *Buffer) bool {
+	return b.Overlaps(other) && b.dtype == other.dtype && b.region() == other.region()
+}
 
 // CheckOn panics in the name of op if the buffer is on another device than d.
 func (b *Buffer) CheckOn(op string, d *registry.Device) {

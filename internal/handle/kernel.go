@@ -145,7 +145,7 @@ func (k *Kernel) callFunc(op string, w *sched.Work, engine *cpu.Engine, n int, a
 		}
 		values[i] = value
 	}
-	w.Kind, w.Run = sched.Host, func(*sched.Step) error { return k.run(engine, n, values) }
+	w.Kind, w.Run = sched.Host, func(step *sched.Step) error { return k.run(step.Scheduler(), engine, n, values) }
 }
 
 // capture copies an argument for a parameter of type t. A buffer stays as it is until the kernel runs.
@@ -183,8 +183,8 @@ func capture(arg any, t reflect.Type) (reflect.Value, bool) {
 	return v, v.Type().AssignableTo(t)
 }
 
-// run calls the function for each grain of n.
-func (k *Kernel) run(engine *cpu.Engine, n int, values []reflect.Value) error {
+// run calls the function for each grain of n, until one fails or the job ends.
+func (k *Kernel) run(s *sched.Scheduler, engine *cpu.Engine, n int, values []reflect.Value) error {
 	for i, t := range k.params {
 		if v := &values[i]; v.Type() == reflect.TypeFor[*Buffer]() {
 			b := v.Interface().(*Buffer)
@@ -197,7 +197,12 @@ func (k *Kernel) run(engine *cpu.Engine, n int, values []reflect.Value) error {
 	}
 	var failed atomic.Pointer[error]
 	engine.For((n-1)/k.grain+1, func(task int) {
-		if lo := task * k.grain; failed.Load() == nil {
+		defer func() {
+			if value := recover(); value != nil { // here, while the stack shows where
+				s.Abort(fmt.Errorf("%s: %w", k.name, fault.FromPanic(value)))
+			}
+		}()
+		if lo := task * k.grain; failed.Load() == nil && s.Err() == nil {
 			if err := k.call(lo, lo+min(k.grain, n-lo), values); err != nil {
 				failed.CompareAndSwap(nil, &err)
 			}
@@ -206,7 +211,7 @@ func (k *Kernel) run(engine *cpu.Engine, n int, values []reflect.Value) error {
 	if err := failed.Load(); err != nil {
 		return *err
 	}
-	return nil
+	return s.Err()
 }
 
 func (k *Kernel) call(lo, hi int, values []reflect.Value) error {

@@ -49,6 +49,9 @@ type Call struct {
 	Out     Operand
 	In      []Operand
 	Scalars []Scalar
+	// Order, for a reduction, lists the axes from slowest to fastest, which on the CPU
+	// settles how a sum rounds whatever is fused into it. Nil leaves that to the inputs.
+	Order []int
 }
 
 // A Side is one end of a Move: a view into one of the memories that the copy is run with.

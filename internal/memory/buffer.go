@@ -119,6 +119,9 @@ func (b *Buffer) Release() {
 	if refs < 0 {
 		panic("memory: a buffer was released too often")
 	}
+	if b.Wrapped() {
+		return
+	}
 	if b.block != nil {
 		b.pool.give(b.block)
 	}

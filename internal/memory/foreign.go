@@ -34,6 +34,9 @@ func Wrap(m driver.Memory) *Buffer {
 	return b
 }
 
+// Wrapped reports whether b came from [Wrap].
+func (b *Buffer) Wrapped() bool { return b.pool == nil }
+
 // class rounds a size up by a sixteenth at most, so that similar requests share blocks.
 func (f *foreign) class(size int) int {
 	step := max(256, 1<<bits.Len(uint(size))>>5)

@@ -20,13 +20,14 @@ const hugePage = 2 << 20
 // pipeline's buffers and its lag: about eight rounds.
 func (m *Mover) InPlace(move Move) sched.Work {
 	p := m.plan(&move)
-	return m.collective("resplit in place", p, &move, func(c *exchange.Call) {
+	return m.collective("resplit in place", p, &move, exchange.Native{}, func(c *exchange.Call) {
 		dst, src, size := move.Dst.Buffer, move.Src.Buffer, p.dtype.Size()
 		// Each part may be filling a page of its own, at each end.
 		huge := (1+len(p.recvs))*2*hugePage <= dst.Len()/32
 		if c.Fail(cmp.Or(src.Bind(), dst.Reserve(huge))) {
 			return
 		}
+		c.KeepPrivate() // or each rank's buffers would count again for every peer that maps them
 		pl := newPipeline(c, p, &move, onHost{c, &move}, min(max(p.largest/128, 512<<10), 32<<20))
 		pl.beforeWrite = func(box layout.Box) {
 			c.Fail(dst.Commit(pl.dst.side(box).Span(box.Shape(), size)))

@@ -87,7 +87,7 @@ func (m *Mover) Copy(move Move) sched.Work {
 			route = Direct
 		}
 	}
-	return m.collective("redistribute", p, &move, func(c *exchange.Call) {
+	return m.collective("redistribute", p, &move, native, func(c *exchange.Call) {
 		if c.Fail(c.Step().Bind()) {
 			return
 		}
@@ -105,10 +105,12 @@ func (m *Mover) Copy(move Move) sched.Work {
 }
 
 // collective wraps a route, which binds the buffers, in what all have in common.
-func (m *Mover) collective(name string, p *plan, move *Move, route func(*exchange.Call)) sched.Work {
+func (m *Mover) collective(name string, p *plan, move *Move, native exchange.Native, route func(*exchange.Call)) sched.Work {
 	sig := exchange.Signature{Name: name, DType: move.DType, Count: int64(p.src.Size()), Digest: p.digest}
 	var number uint64
 	w := m.group.Collective(sig, []*memory.Buffer{move.Dst.Buffer, move.Src.Buffer}, func(c *exchange.Call) {
+		native.Wait() // first, since the move that this one follows may need a turn too
+
 		// A result is bound when its step starts. If a loop's many queued moves
 		// all started at once, so would their memory. So the large ones take
 		// turns, in an order that rank 0 sets. A move asks for its turn only when

@@ -43,7 +43,7 @@ func runPipeline(c *exchange.Call, p *plan, move *Move) {
 }
 
 func newPipeline(c *exchange.Call, p *plan, move *Move, packer packer, roundBytes int) *pipeline {
-	pl := &pipeline{plan: p, call: c, rounds: max(1, (p.largest+roundBytes-1)/roundBytes), packer: packer, shards: packer.shards()}
+	pl := &pipeline{plan: p, call: c, rounds: max(1, (p.busiest+roundBytes-1)/roundBytes), packer: packer, shards: packer.shards()}
 	pl.dst, pl.src = p.places(move)
 	return pl
 }

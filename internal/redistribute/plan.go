@@ -1,6 +1,7 @@
 package redistribute
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -27,6 +28,7 @@ type plan struct {
 	sends, recvs   []part     // starting from the next rank and the previous, so that no rank is everyone's first
 	local          bool       // nothing changes ranks, on any rank
 	largest        int        // bytes of the largest shard, old or new, on any rank
+	busiest        int        // no less than that, or than the bytes that any rank sends
 
 	// The copy that was last made without packing, which a loop will ask for again.
 	lastCopy atomic.Pointer[copyPlan]
@@ -53,11 +55,17 @@ func newPlan(move *Move, rank int) *plan {
 	}
 	p.kept = p.dstBox.Intersect(p.srcBox)
 
-	holders := make([][]int, ranks) // of each source box, under its primary
+	holders := make([][]int, ranks)                          // of each source box, under its primary
+	copies, mostCopies, mostHeld := make([]int, ranks), 1, 0 // of each destination box
 	for r := range ranks {
 		holders[src.Primary(r)] = append(holders[src.Primary(r)], r)
-		p.largest = max(p.largest, max(src.Box(r).Size(), dst.Box(r).Size())*p.dtype.Size())
+		held, wanted := src.Box(r).Size()*p.dtype.Size(), dst.Box(r).Size()*p.dtype.Size()
+		if copies[dst.Primary(r)]++; wanted > 0 {
+			mostCopies = max(mostCopies, copies[dst.Primary(r)])
+		}
+		p.largest, mostHeld = max(p.largest, held, wanted), max(mostHeld, held)
 	}
+	p.busiest = max(p.largest, min(mostHeld, math.MaxInt/2/mostCopies)*mostCopies)
 	// supplies reports whether one rank is where another gets what it needs of the first one's box.
 	supplies := func(from, to int) bool {
 		replicas := holders[src.Primary(from)]

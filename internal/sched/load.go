@@ -7,7 +7,7 @@ const (
 	MaxSteps    = 1 << 18
 	MaxCaptured = 1 << 30 // bytes of arguments copied at enqueue
 	// So many buffers may be held whatever their size. See [Scheduler.LimitHeld].
-	minHeld = 8
+	minHeld = 16
 )
 
 // countedBytes is the size from which a buffer counts as held.
@@ -20,19 +20,20 @@ type load struct {
 	users           map[*memory.Buffer]int // how many steps list each
 }
 
-// LimitHeld bounds the bytes of the buffers that queued work uses. Otherwise a
+// LimitHeld makes Submit wait while queued work uses more bytes of buffers. Otherwise a
 // loop that never waits could make results faster than slower steps consume them.
+// Streams do not wait for it: they run in order, and their receives may need later sends.
 func (s *Scheduler) LimitHeld(bytes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.load.maxHeld = bytes
 }
 
-func (l *load) hasRoom(w *Work) bool {
+func (l *load) hasRoom(w *Work, onStream bool) bool {
 	if l.steps >= MaxSteps || l.captured > 0 && l.captured+w.Captured > MaxCaptured {
 		return false
 	}
-	if l.maxHeld > 0 && len(l.users) >= minHeld {
+	if !onStream && l.maxHeld > 0 && len(l.users) >= minHeld {
 		for _, b := range w.Buffers {
 			if b.Len() >= countedBytes && l.held+b.Len() > l.maxHeld && l.users[b] == 0 {
 				return false

@@ -146,15 +146,14 @@ type rows struct {
 	free []trace.Row
 }
 
-func (r *rows) take(rec *trace.Recorder, q *Stream) trace.Row {
-	switch {
+func (r *rows) take(rec *trace.Recorder, t *Step) trace.Row {
+	switch q := t.stream; {
 	case rec == nil:
 		return trace.Host
-	case q != nil && !q.rowBusy:
+	case q != nil && !t.forked:
 		if q.row == trace.Host {
 			q.row = rec.NewRow(q.String())
 		}
-		q.rowBusy = true
 		return q.row
 	case len(r.free) == 0:
 		r.made++
@@ -165,12 +164,8 @@ func (r *rows) take(rec *trace.Recorder, q *Stream) trace.Row {
 	return row
 }
 
-func (r *rows) give(row trace.Row, q *Stream) {
-	switch {
-	case row == trace.Host:
-	case q != nil && row == q.row:
-		q.rowBusy = false
-	default:
+func (r *rows) give(row trace.Row, t *Step) {
+	if row != trace.Host && (t.stream == nil || t.forked) {
 		r.free = append(r.free, row)
 	}
 }

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -99,7 +98,7 @@ func (s *Scheduler) execute(t *Step) {
 	s.count(t.work.Kind, +1)
 	s.summon()
 	s.record.begin(t)
-	row := s.rows.take(s.cfg.Trace, t.stream)
+	row := s.rows.take(s.cfg.Trace, t)
 	if t.passage != nil {
 		s.board(t)
 	}
@@ -151,7 +150,9 @@ func (s *Scheduler) perform(t *Step, row trace.Row) (err error) {
 			t.extra().notes = w.args()
 			defer s.cfg.Trace.Span(row, w.Kind.String(), w.Name, time.Now(), t.Notes())
 		}
-		err = s.call(t)
+		if err = s.call(t); err == nil && w.Kind != Message {
+			err = s.Err() // which may have cut a kernel short
+		}
 	}
 	if err != nil && w.Kind == Message {
 		s.cfg.Abort(err)
@@ -177,10 +178,10 @@ func (s *Scheduler) call(t *Step) (err error) {
 
 // finish is called when a step has run. On a device, its work is in flight until the fence.
 func (s *Scheduler) finish(t *Step, row trace.Row, fence driver.Fence, err error) {
-	if err != nil && (t.failure == nil || !errors.Is(t.failure.err, err)) {
+	if err != nil && t.failure == nil {
 		t.failure = s.newFailure(err)
 	}
-	s.rows.give(row, t.stream)
+	s.rows.give(row, t)
 	s.count(t.work.Kind, -1)
 	s.active.Add(-t.work.Kind.weight())
 	if t.passage != nil {

@@ -103,6 +103,9 @@ func (s *Scheduler) Err() error {
 	return context.Cause(s.cfg.Context)
 }
 
+// Abort ends the job for a cause that arose on this rank.
+func (s *Scheduler) Abort(err error) { s.cfg.Abort(err) }
+
 // Yield lets this rank's messages move. Kernels call it between blocks, for
 // under MPI there is often one thread for both.
 func (s *Scheduler) Yield() {
@@ -178,7 +181,7 @@ func (s *Scheduler) admit(w *Work, stream *Stream) *Step {
 		b.Hold()
 	}
 	s.mu.Lock()
-	for !s.load.hasRoom(w) && s.Err() == nil {
+	for !s.load.hasRoom(w, stream != nil) && s.Err() == nil {
 		s.waits++
 		s.changed.Wait()
 	}

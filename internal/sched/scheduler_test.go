@@ -113,26 +113,26 @@ func TestEnqueueingWaitsOnlyAtALimit(t *testing.T) {
 	}{
 		"steps":    {MaxSteps - 1, func(*Scheduler) Work { return Work{} }},
 		"captured": {4, func(*Scheduler) Work { return Work{Captured: MaxCaptured / 4} }},
-		"held":     {10, func(s *Scheduler) Work { return Work{Buffers: []*memory.Buffer{s.Pool().NewBuffer(1 << 20)}} }},
+		"held":     {20, func(s *Scheduler) Work { return Work{Buffers: []*memory.Buffer{s.Pool().NewBuffer(1 << 20)}} }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, _ := newScheduler(t)
-			s.LimitHeld(10 << 20)
-			gate, q := make(chan struct{}), s.NewStream(nil)
-			q.Enqueue(gated(gate, nil))
-			first := q.Tail()
+			s.LimitHeld(20 << 20)
+			gate, data := make(chan struct{}), writes(new(Tracker))
+			first := s.Submit(gated(gate, nil), data)
 			for range c.fit {
-				q.Enqueue(c.work(s))
+				s.Submit(c.work(s), data)
 			}
 			extra := c.work(s)
+			extra.Kind = Host
 			s.mu.Lock()
-			room := s.load.hasRoom(&extra)
+			room, onStream := s.load.hasRoom(&extra, false), s.load.hasRoom(&extra, true)
 			s.mu.Unlock()
 			go close(gate)
-			if q.Enqueue(extra); room || !first.Ended() {
-				t.Error("one step too many was queued")
+			if s.Submit(extra, data); room || !first.Ended() || onStream != (name == "held") {
+				t.Error("one step too many was queued, or a stream would wait for buffers")
 			}
-			if err := q.Sync(); err != nil {
+			if err := s.Drain(); err != nil {
 				t.Error(err)
 			}
 		})

@@ -53,6 +53,7 @@ type Step struct {
 	place   int32 // in its ready queue
 	syncs   int32 // callers of Sync that wait for it
 	ready   bool
+	forked  bool   // off its stream
 	known   bool   // outside the scheduler, so it cannot be reused
 	order   uint64 // of enqueueing
 	blocker *Step  // one of the steps before it, for a waiter to follow

@@ -23,7 +23,6 @@ type Stream struct {
 	tail    *Step
 	history history
 	row     trace.Row // zero until the trace needs one
-	rowBusy bool
 }
 
 // NewStream returns a stream for a device. It holds no resources beyond its own few bytes.
@@ -82,7 +81,7 @@ func (q *Stream) add(w *Work, inLine bool) *Step {
 	}
 	t := s.admit(w, q)
 	t.after(q.tail, true)
-	if t.known = !inLine; inLine {
+	if t.known, t.forked = !inLine, !inLine; inLine {
 		q.tail = t
 	}
 	s.commit(t)

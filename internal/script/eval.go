@@ -1,6 +1,8 @@
 package script
 
 import (
+	"slices"
+
 	"github.com/strewn-go/strewn"
 	"github.com/strewn-go/strewn/internal/script/syntax"
 	"github.com/strewn-go/strewn/nd"
@@ -11,7 +13,10 @@ import (
 type evaluator struct {
 	job       *strewn.Job
 	variables map[string]value
-	at        syntax.Pos // of the operation under way, for its errors
+	// An array of no axes stands for one of NumPy's scalars, which never change,
+	// unless it is here: an input, or what a function that makes arrays gave.
+	made map[*nd.Array]bool
+	at   syntax.Pos // of the operation under way, for its errors
 }
 
 // run runs a statement, and returns its value if it is an expression.
@@ -49,8 +54,7 @@ func (e *evaluator) update(s *syntax.Update) {
 	apply := func(x value) (result value, inPlace bool) {
 		y := e.eval(s.Value)
 		e.at = s.Pos
-		// An array of no axes stands for one of NumPy's scalars, which never change.
-		if a, ok := x.(*nd.Array); ok && a.NDim() > 0 {
+		if a, ok := x.(*nd.Array); ok && (a.NDim() > 0 || e.made[a]) {
 			updateArray(e.job, s.Op, a, y)
 			return a, true
 		}
@@ -108,9 +112,21 @@ func (e *evaluator) eval(node syntax.Node) value {
 		for i, k := range n.Keywords {
 			keywords[i] = k.Name
 		}
-		return invoke(e.job, operands[0], operands[1:], keywords)
+		result := invoke(e.job, operands[0], operands[1:], keywords)
+		if f, ok := operands[0].(*builtin); ok && slices.Contains(makers, f.name) {
+			e.noteMade(result)
+		}
+		return result
 	}
 	return nil // a part of a slice that is left out
+}
+
+var makers = []string{"array", "asarray", "zeros", "ones", "full", "copy", "resplit"}
+
+func (e *evaluator) noteMade(v value) {
+	if a, ok := v.(*nd.Array); ok && a.NDim() == 0 {
+		e.made[a] = true
+	}
 }
 
 func (e *evaluator) binary(n *syntax.Binary) value {

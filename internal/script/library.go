@@ -39,8 +39,10 @@ var library = []entry{
 	{function, "multiply(x1, x2)", ofOperator("*")},
 	{function, "divide(x1, x2)", ofOperator("/")},
 	{function, "negative(x)", ofArray(nd.Neg)},
-	{function | method, "conj(x)", ofArray(nd.Conj)},
-	{function | method, "conjugate(x)", ofArray(nd.Conj)},
+	{function, "conj(x)", ofArray(nd.Conj)},
+	{function, "conjugate(x)", ofArray(nd.Conj)},
+	{method, "conj(x)", ofArray(conjugated)},
+	{method, "conjugate(x)", ofArray(conjugated)},
 
 	{function | method, "sum(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Sum)},
 	{function | method, "mean(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Mean)},
@@ -65,6 +67,9 @@ var options = map[string]func(c *call, i int) nd.Option{
 	"order": func(c *call, i int) nd.Option {
 		if c.args[i] == "F" {
 			return nd.FortranOrder()
+		}
+		if c.name == "copy" && (c.args[i] == "K" || c.args[i] == "A") {
+			return nd.Option{}
 		}
 		if c.args[i] != "C" {
 			refuse("%s must be 'C' or 'F'", c.what(i))
@@ -96,6 +101,14 @@ func ofOperator(op string) func(*call) value {
 		}
 		return binary(c.job, op, x, y)
 	}
+}
+
+// conjugated is NumPy's method, which returns any array that is not complex itself.
+func conjugated(a *nd.Array) *nd.Array {
+	if a.DType().Kind() != dtype.Complex {
+		return a
+	}
+	return a.Conj()
 }
 
 func full(c *call) value {

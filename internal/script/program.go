@@ -55,9 +55,10 @@ type Result struct {
 
 // Run runs the program, which may write to its inputs. It is collective.
 func (p *Program) Run(job *strewn.Job, inputs map[string]*nd.Array) (Result, error) {
-	e := evaluator{job: job, variables: map[string]value{}}
+	e := evaluator{job: job, variables: map[string]value{}, made: map[*nd.Array]bool{}}
 	for name, a := range inputs {
 		e.variables[name] = a
+		e.noteMade(a)
 	}
 	result := Result{job: job}
 	err := try(func() {

@@ -1,9 +1,11 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/strewn-go/strewn/dtype"
@@ -187,6 +189,17 @@ func toDType(v value, what string) dtype.DType {
 // pythonTypes holds the dtypes that Python's own conversions stand for.
 var pythonTypes = map[string]dtype.DType{"int": dtype.Int64, "float": dtype.Float64, "complex": dtype.Complex128}
 
+// typeCode returns the dtype of a code such as "f4" or "<i2", or zero.
+func typeCode(code string) dtype.DType {
+	kinds := map[byte]dtype.Kind{'b': dtype.Boolean, 'u': dtype.Unsigned, 'i': dtype.Signed, 'f': dtype.Float, 'c': dtype.Complex}
+	if code = strings.TrimLeft(code, "<=|"); code == "" {
+		return 0
+	}
+	size, _ := strconv.Atoi(code[1:])
+	t, _ := dtype.Find(kinds[code[0]], size)
+	return t
+}
+
 // asDType returns the dtype that v stands for, or zero.
 func asDType(v value) (t dtype.DType) {
 	switch v := v.(type) {
@@ -195,7 +208,7 @@ func asDType(v value) (t dtype.DType) {
 	case *builtin:
 		t = pythonTypes[v.name]
 	case string:
-		t = asDType(globals[v])
+		t = cmp.Or(asDType(globals[v]), typeCode(v))
 	}
 	return t
 }

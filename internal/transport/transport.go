@@ -83,12 +83,6 @@ type Pusher interface {
 	Push(on bool)
 }
 
-// An Aborter is a transport that can end the processes of ranks that do not answer.
-type Aborter interface {
-	// Abort ends every process of the job, this one too, with the given exit status.
-	Abort(status int)
-}
-
 // A Block is a strided set of elements, taken in C order of Shape.
 type Block struct {
 	Shape []int

@@ -27,6 +27,28 @@ type Engine struct {
 	// Yield, unless it is nil, is called on every thread between blocks of
 	// work, some tens of microseconds apart, so that messages can progress.
 	Yield func()
+	// Stopped, unless it is nil, is asked as often. Once it says so, calls return with their work undone.
+	Stopped func() bool
+}
+
+// stop unwinds a call whose engine has stopped.
+type stop struct{}
+
+// pause is called between blocks of work.
+func (e *Engine) pause() {
+	if e.Stopped != nil && e.Stopped() {
+		panic(stop{})
+	}
+	if e.Yield != nil {
+		e.Yield()
+	}
+}
+
+// giveUp is deferred by each call that may pause.
+func giveUp() {
+	if value := recover(); value != nil && value != (stop{}) {
+		panic(value)
+	}
 }
 
 // For calls run for each task in [0, tasks), and Yield between them. The
@@ -34,7 +56,8 @@ type Engine struct {
 // spare. A panic in run is raised again in the caller, once the tasks that had
 // begun have ended.
 func (e *Engine) For(tasks int, run func(task int)) {
-	workers.For(e.Threads, tasks, e.Yield, run)
+	defer giveUp()
+	workers.For(e.Threads, tasks, e.pause, run)
 }
 
 // Copy runs a plan of strided moves between mems.

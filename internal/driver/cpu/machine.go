@@ -25,11 +25,11 @@ const (
 
 // A machine evaluates a program on one thread, a block at a time.
 type machine struct {
-	set   *loops.Set
-	yield func()
-	block int // the most elements that eval takes
-	cost  int // bytes of traffic for each element
-	owed  int // bytes of traffic since the last yield
+	set    *loops.Set
+	engine *Engine
+	block  int // the most elements that eval takes
+	cost   int // bytes of traffic for each element
+	owed   int // bytes of traffic since the last yield
 
 	steps  []step
 	values [noArg + 1]unsafe.Pointer // each instruction's current block
@@ -71,7 +71,7 @@ func measure(p kernel.Program) (widest, cost int) {
 func (e *Engine) start(c *kernel.Call, order []uint8, count, extra int) *machine {
 	p := c.Program
 	m := machines.Get().(*machine)
-	m.set, m.yield, m.owed = loops.At(e.Level), e.Yield, 0
+	m.set, m.engine, m.owed = loops.At(e.Level), e, 0
 	m.reserve((2*len(p)+1)*slotBytes + extra)
 	widest, cost := measure(p)
 	m.block, m.cost = min(count, blockBytes>>bits.TrailingZeros(uint(widest))), cost
@@ -120,7 +120,7 @@ func (m *machine) stop() {
 	for i := range m.steps {
 		m.steps[i].in.first, m.values[i] = nil, nil
 	}
-	m.out.first, m.yield = nil, nil
+	m.out.first, m.engine = nil, nil
 	machines.Put(m)
 }
 
@@ -182,9 +182,9 @@ func aligned(n int) []byte {
 // eval returns the address of the program's n values from start on, which is
 // dst unless that is nil. They last until the next call.
 func (m *machine) eval(dst unsafe.Pointer, start, n int) unsafe.Pointer {
-	if m.owed += n * m.cost; m.owed >= yieldBytes && m.yield != nil {
+	if m.owed += n * m.cost; m.owed >= yieldBytes {
 		m.owed = 0
-		m.yield()
+		m.engine.pause()
 	}
 	var v unsafe.Pointer
 	for i := range m.steps {

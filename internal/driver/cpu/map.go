@@ -8,6 +8,7 @@ import (
 
 // Map stores the value of c's program at every index of its shape.
 func (e *Engine) Map(c *kernel.Call) {
+	defer giveUp()
 	var axes [maxAxes]uint8
 	order, count := longAxes(axes[:0], c.Shape)
 	if count == 0 {

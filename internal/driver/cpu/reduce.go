@@ -56,8 +56,9 @@ type reduction struct {
 // set in axes, and overwrites c.Out. Reducing nothing gives r's identity.
 //
 // The order of a floating-point sum is pairwise, and depends only on the shape
-// and on the order of the axes in the inputs' memory.
+// and on c.Order, or else the order of the axes in the inputs' memory.
 func (e *Engine) Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) {
+	defer giveUp()
 	t := c.Program[len(c.Program)-1].Type
 	e.combiner(r, t)
 	p := &reduction{engine: e, call: *c, op: r, t: t}
@@ -66,7 +67,11 @@ func (e *Engine) Reduce(r kernel.Reduction, axes uint64, c *kernel.Call) {
 		e.Map(identityCall(r, t, axes, c))
 		return
 	}
-	sortAxes(order, c.In)
+	if c.Order == nil {
+		sortAxes(order, c.In)
+	} else {
+		slices.SortFunc(order, func(a, b uint8) int { return slices.Index(c.Order, int(a)) - slices.Index(c.Order, int(b)) })
+	}
 	p.group(order, axes)
 	p.cut()
 

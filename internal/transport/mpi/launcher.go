@@ -34,6 +34,17 @@ func Launched() (rank, size int, ok bool) {
 	return l.rank, l.size, l.family != noLauncher
 }
 
+// FirstOnHost reports whether no launcher has started another process before this one on this host, as far as it tells.
+func FirstOnHost() bool {
+	rank, _, launched := Launched()
+	for _, name := range []string{"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"} {
+		if local := os.Getenv(name); launched && local != "" {
+			return local == "0"
+		}
+	}
+	return rank == 0
+}
+
 // RankVariables are those without which [Launched] sees no launcher.
 var RankVariables = []string{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_PROCID"}
 

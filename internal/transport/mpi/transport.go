@@ -43,7 +43,6 @@ type Transport struct {
 var _ interface {
 	transport.Transport
 	transport.Poller
-	transport.Aborter
 	transport.Native
 } = (*Transport)(nil)
 
