@@ -20,14 +20,15 @@ func (c *Comm) Alltoall(s *device.Stream, dst, src Data) {
 	defer k.leave()
 	to, from := k.destination(dst), k.source(src)
 	sig := exchange.Signature{Name: "alltoall", DType: k.dtypeOf(to, from), Count: int64(from.Len())}
-	if from.Len()%k.size() != 0 {
+	each := from.Len() / k.size()
+	if each*k.size() != from.Len() {
 		fault.Panicf(k.op, "src has %d elements, which %d ranks cannot share equally", from.Len(), k.size())
 	}
 	k.checkLen("dst", to, from.Len())
 	k.checkInPlace(to, from)
 	k.enqueue(sig, to, from, 0, func(c *exchange.Call) {
-		blocks := collective.Even(from.Len() / c.Size() * from.itemSize())
-		staged(c, to, from, blocks, func(dst, src []byte, _ collective.Partition) { collective.Alltoall(c, dst, src) })
+		blocks := collective.Even(each * from.DType().Size())
+		staged(c, to, from, &blocks, func(dst, src []byte) { collective.Alltoall(c, dst, src) })
 	})
 }
 

@@ -20,7 +20,7 @@ func (c *Comm) Broadcast(s *device.Stream, data Data, root int) {
 	to, from := k.destination(k.offRoot(data, root)), k.source(k.onRoot(data, root))
 	sig := exchange.Signature{Name: "broadcast", DType: k.dtypeOf(to, from), Count: int64(to.Len() + from.Len()), Root: int32(root + 1)}
 	k.enqueue(sig, to, from, 0, func(c *exchange.Call) {
-		staged(c, to, from, undivided, func(dst, src []byte, _ collective.Partition) {
+		staged(c, to, from, nil, func(dst, src []byte) {
 			if c.Rank() == root {
 				dst = src
 			}
@@ -121,7 +121,8 @@ func (k *request) gather(b blockwise, dst, src Data) {
 	sig := exchange.Signature{DType: k.dtypeOf(to, from)}
 	blocks, lists := k.divide(b, &sig, "dst", to, "src", from)
 	k.enqueue(sig, to, from, lists, func(c *exchange.Call) {
-		staged(c, to, from, blocks, func(dst, src []byte, blocks collective.Partition) {
+		blocks := blocks // on the stack
+		staged(c, to, from, &blocks, func(dst, src []byte) {
 			if root == everyone {
 				collective.Allgather(c, dst, src, blocks)
 			} else {
@@ -136,8 +137,7 @@ func (k *request) scatter(b blockwise, dst, src Data) {
 	sig := exchange.Signature{DType: k.dtypeOf(to, from)}
 	blocks, lists := k.divide(b, &sig, "src", from, "dst", to)
 	k.enqueue(sig, to, from, lists, func(c *exchange.Call) {
-		staged(c, to, from, blocks, func(dst, src []byte, blocks collective.Partition) {
-			collective.Scatter(c, dst, src, blocks, root)
-		})
+		blocks := blocks // on the stack
+		staged(c, to, from, &blocks, func(dst, src []byte) { collective.Scatter(c, dst, src, blocks, root) })
 	})
 }

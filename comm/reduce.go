@@ -59,7 +59,7 @@ func (k *request) reduceAll(name string, dst, src Data, op Op, run func(o collec
 	k.checkLen("dst", to, from.Len())
 	k.checkInPlace(to, from)
 	k.enqueue(reductionSignature(name, how, from.Len()), to, from, 0, func(c *exchange.Call) {
-		staged(c, to, from, undivided, func(dst, src []byte, _ collective.Partition) { run(how, c, dst, src) })
+		staged(c, to, from, nil, func(dst, src []byte) { run(how, c, dst, src) })
 	})
 }
 
@@ -75,7 +75,7 @@ func (c *Comm) Reduce(s *device.Stream, dst, src Data, op Op, root int) {
 	sig := reductionSignature("reduce", how, from.Len())
 	sig.Root = int32(root + 1)
 	k.enqueue(sig, to, from, 0, func(c *exchange.Call) {
-		staged(c, to, from, undivided, func(dst, src []byte, _ collective.Partition) { how.Reduce(c, dst, src, root) })
+		staged(c, to, from, nil, func(dst, src []byte) { how.Reduce(c, dst, src, root) })
 	})
 }
 
@@ -96,7 +96,8 @@ func (c *Comm) ReduceScatter(s *device.Stream, dst, src Data, counts []int, op O
 	sig, blocks := reductionSignature("reduce-scatter", how, d.total), d.blocks
 	sig.Digest = d.digest
 	k.enqueue(sig, to, from, lists, func(c *exchange.Call) {
-		staged(c, to, from, blocks, func(dst, src []byte, blocks collective.Partition) { how.ReduceScatter(c, dst, src, blocks) })
+		blocks := blocks // on the stack
+		staged(c, to, from, &blocks, func(dst, src []byte) { how.ReduceScatter(c, dst, src, blocks) })
 	})
 }
 

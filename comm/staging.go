@@ -20,25 +20,33 @@ func (o operand) part() stage.Part {
 	return stage.Part{Buffer: o.buffer, Selection: o.selection, Index: o.index, Hi: o.Len() * o.itemSize()}
 }
 
-// undivided is the partition of data that has no block for each rank.
-var undivided collective.Partition
+// staged runs an algorithm on the bytes of two operands, wherever they are. Blocks is nil
+// unless one has a block for each rank. If run gets a chunk at a time, blocks then divides that chunk.
+func staged(c *exchange.Call, dst, src operand, blocks *collective.Partition, run func(dst, src []byte)) {
+	all := 0
+	if blocks != nil && (dst.buffer == nil || src.buffer == nil) { // only the root holds them all
+		all = blocks.Start(c.Size())
+	}
+	onHost := dst.onHost() && src.onHost()
+	if onHost && dst.plain() && src.plain() {
+		if to, from := dst.buffer.Bytes(), src.buffer.Bytes(); !inRounds(c, max(len(to), len(from), all), false) {
+			run(to, from)
+			return
+		}
+	} else if !inRounds(c, max(dst.part().Hi, src.part().Hi, all), !onHost) {
+		packed(c, dst, src, run)
+		return
+	}
+	stage.Rounds(c, dst.part(), src.part(), blocks, max(dst.itemSize(), src.itemSize()), run)
+}
 
-// staged runs an algorithm on the bytes of two operands, wherever they are. All
-// ranks know the size, and if it is more than a chunk, they first find out
-// whether any has data on a device. Then all of them work in rounds.
-func staged(c *exchange.Call, dst, src operand, blocks collective.Partition, run stage.Algorithm) {
-	inRounds, item := !dst.onHost() || !src.onHost(), max(dst.itemSize(), src.itemSize())
-	if max(blocks.Start(c.Size()), dst.Len()*item, src.Len()*item) > c.ChunkBytes() {
-		inRounds = collective.Any(c, inRounds)
+// inRounds reports whether a collective of so many bytes, which all ranks know, goes
+// in rounds on this rank. If it has more than a chunk, all do so if any has data on a device.
+func inRounds(c *exchange.Call, bytes int, onDevice bool) bool {
+	if bytes <= c.ChunkBytes() {
+		return onDevice
 	}
-	switch {
-	case inRounds:
-		stage.Rounds(c, dst.part(), src.part(), blocks, item, run)
-	case dst.plain() && src.plain():
-		run(dst.buffer.Bytes(), src.buffer.Bytes(), blocks)
-	default:
-		packed(c, dst, src, func(dst, src []byte) { run(dst, src, blocks) })
-	}
+	return collective.Any(c, onDevice)
 }
 
 // packed runs an algorithm on two operands on the host, by way of scratch memory for any that is not plain.

@@ -5,21 +5,18 @@ import (
 	"github.com/strewn-go/strewn/internal/exchange"
 )
 
-// An Algorithm is a collective on host memory, in which blocks divides the side that has one for each peer.
-type Algorithm func(dst, src []byte, blocks collective.Partition)
-
 // Rounds runs an algorithm on a chunk at a time, while the next is downloaded and the last uploaded.
 //
-// Blocks is zero if the data is not divided among the peers. Otherwise dst and src
-// are each all the blocks, this peer's, or empty. A round has the same fraction of
-// each block, in whole items. So data of one chunk takes one round, of which
-// peers need not know; with any more, all of them must call Rounds.
-func Rounds(c *exchange.Call, dst, src Part, blocks collective.Partition, itemSize int, run Algorithm) {
-	peers, own, total := c.Size(), c.Rank(), blocks.Start(c.Size())
-	if total == 0 {
-		total = max(dst.bytes(), src.bytes())
-		peers, own, blocks = 1, 0, collective.Even(total)
+// Division is nil unless the data has a block for each peer. Then dst and src are each
+// all the blocks, this peer's, or empty. A round has the same fraction of each block,
+// in whole items, and sets division to match. Data of one chunk takes one round,
+// of which peers need not know; with any more, all of them must call Rounds.
+func Rounds(c *exchange.Call, dst, src Part, division *collective.Partition, itemSize int, run func(dst, src []byte)) {
+	peers, own, blocks := 1, 0, collective.Even(max(dst.bytes(), src.bytes()))
+	if division != nil {
+		peers, own, blocks = c.Size(), c.Rank(), *division
 	}
+	total := blocks.Start(peers)
 	rounds := max(1, ceilDiv(total, c.ChunkBytes()))
 	window := func(round, peer int) (lo, hi int) {
 		n := blocks.Start(peer+1) - blocks.Start(peer)
@@ -53,17 +50,20 @@ func Rounds(c *exchange.Call, dst, src Part, blocks collective.Partition, itemSi
 		if round+1 < rounds {
 			out.fetch(chunk(round+1, src)...)
 		}
-		counts := make([]int, c.Size())
-		for peer := range peers {
-			lo, hi := window(round, peer)
-			counts[peer] = hi - lo
+		if division != nil {
+			sizes := make([]int, peers)
+			for peer := range sizes {
+				lo, hi := window(round, peer)
+				sizes[peer] = hi - lo
+			}
+			*division = collective.Uneven(sizes, 1)
 		}
 		results := chunk(round, dst)
 		to, from := in.room(bytesOf(results)), out.take(bytesOf(chunk(round, src)))
 		if c.Err() != nil {
 			return
 		}
-		run(to, from, collective.Uneven(counts, 1))
+		run(to, from)
 		c.Flush()
 		in.store(results...)
 	}
