@@ -15,6 +15,8 @@ import (
 	"github.com/strewn-go/strewn/device"
 	"github.com/strewn-go/strewn/dtype"
 	"github.com/strewn-go/strewn/internal/jobtest"
+	"github.com/strewn-go/strewn/internal/registry"
+	"github.com/strewn-go/strewn/internal/team"
 )
 
 // These tests hold work back with gates, and hang if something waits that should not.
@@ -59,7 +61,7 @@ func TestAStuckCollectiveHoldsUpOnlyItsStream(t *testing.T) {
 		}
 		job.World().Allreduce(net, x, x, comm.Sum)
 		y := filled(work, 1<<18, 3)
-		work.Launch(double, y.Len(), y)
+		work.Launch(twice, y.Len(), y)
 		if err := expect(work, y, 6); err != nil || happened(net.Record()) {
 			return fmt.Errorf("the kernel gave %v, or the collective ended without its peer", err)
 		}
@@ -67,11 +69,11 @@ func TestAStuckCollectiveHoldsUpOnlyItsStream(t *testing.T) {
 	})
 }
 
-var double = device.NewKernel("double", func(lo, hi int, x []float32) {
+var twice = device.NewKernel("twice", func(lo, hi int, x []float32) {
 	for i := lo; i < hi; i++ {
 		x[i] *= 2
 	}
-})
+}).WithC(`DEVICE void twice(long i, long n, GLOBAL float *x) { x[i] *= 2; }`)
 
 func TestStreamsMayBecomeReadyInAnyOrder(t *testing.T) {
 	jobtest.RunPair(t, func(job *strewn.Job, meet func() error) error {
@@ -155,11 +157,22 @@ func TestHandlesMayGoInAnyOrderWithWorkInFlight(t *testing.T) {
 	})
 }
 
-func TestNothingLeaksAfterTenThousandStreams(t *testing.T) {
+func TestNothingLeaksAfterThousandsOfStreams(t *testing.T) {
+	jobtest.OnEachDevice(t, checkLeaks)
+}
+
+func checkLeaks(t *testing.T, filter string) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	jobtest.RunEverywhere(t, strewn.Config{Ranks: 2, Memory: 1 << 30}, func(t *testing.T, job *strewn.Job) error {
+	many := 10_000
+	if filter != "cpu" {
+		many = 2000 // each waits for the device three times
+	}
+	jobtest.RunEverywhere(t, strewn.Config{Ranks: 2, Device: filter, Memory: 1 << 30}, func(t *testing.T, job *strewn.Job) error {
+		if job.Rank() == 0 { // a device's pool outlives the jobs of earlier tests
+			(*registry.Device)(job.Device()).Pool((*team.Team)(job.World()).Scheduler().Pool()).Trim()
+		}
 		var heaps [2]runtime.MemStats
-		for round, streams := range []int{500, 10_000} {
+		for round, streams := range []int{many / 20, many} {
 			for i := range streams {
 				s := job.NewStream()
 				x := filled(s, 1024, 1)
