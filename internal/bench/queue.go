@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,12 +18,9 @@ const MaxDepth = 125_000
 // Queue times the loop "scale, then allreduce one number" when it is queued to
 // two depths before any of it may run, and then a job's use of the CPU during a pause.
 func Queue(r *Run, deep int, pause time.Duration) error {
-	for _, depth := range slices.Compact([]int{min(100, deep), deep}) {
-		if name := fmt.Sprint("depth-", depth); r.wants(name) {
-			if err := queueDeep(r, name, depth, deep/depth); err != nil {
-				return err
-			}
-		}
+	depths := slices.DeleteFunc(slices.Compact([]int{min(100, deep), deep}), func(depth int) bool { return !r.wants(depthName(depth)) })
+	if err := compareDepths(r, depths, deep); err != nil {
+		return err
 	}
 	if !r.wants("idle") {
 		return nil
@@ -60,25 +58,48 @@ func (a average) conclude(result Result) error {
 	return a.report(result, math.Abs(got[0]-mean) <= 1e-6*mean)
 }
 
-func queueDeep(r *Run, name string, depth, calls int) error {
+func depthName(depth int) string { return fmt.Sprint("depth-", depth) }
+
+// queue queues so many steps behind a gate, and then opens that and waits.
+func (a average) queue(depth int) error {
+	gate := make(chan struct{})
+	a.s.Do(func() error { <-gate; return nil })
+	for range depth {
+		a.step()
+	}
+	close(gate)
+	return a.s.Sync()
+}
+
+// compareDepths times so many steps at each depth. The depths take turns, so that a machine whose speed drifts favours none.
+func compareDepths(r *Run, depths []int, steps int) error {
 	if err := r.restartPeak(); err != nil {
 		return err
 	}
-	a := newAverage(r)
-	result, err := r.measure(name, calls, func() error {
-		gate := make(chan struct{})
-		a.s.Do(func() error { <-gate; return nil })
-		for range depth {
-			a.step()
+	a, samples, times := newAverage(r), cmp.Or(r.Repeats, 9), make([][]float64, len(depths))
+	for range 1 + samples {
+		for i, depth := range depths {
+			seconds, err := r.sample(steps/depth, func() error { return a.queue(depth) })
+			if err != nil {
+				return err
+			}
+			times[i] = append(times[i], seconds/float64(depth))
 		}
-		close(gate)
-		return a.s.Sync()
-	})
-	if err != nil {
-		return err
 	}
-	result.Seconds, result.Note = result.Seconds/float64(depth), "for one scale and one allreduce"
-	return a.conclude(result)
+	for i, depth := range depths {
+		result := Result{Case: depthName(depth), Seconds: median(slices.Clone(times[i][1:])), Samples: samples, Note: "for one scale and one allreduce"}
+		if i > 0 {
+			ratios := make([]float64, samples)
+			for j := range ratios {
+				ratios[j] = times[i][1+j] / times[0][1+j]
+			}
+			result.Note += fmt.Sprintf(": %.2f x the time at depth %d", median(ratios), depths[0])
+		}
+		if err := a.conclude(result); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // idle checks that the job still works after its pause.

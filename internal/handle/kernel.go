@@ -3,6 +3,7 @@ package handle
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -158,8 +159,7 @@ func capture(arg any, t reflect.Type) (reflect.Value, bool) {
 		if t.Kind() != reflect.Slice {
 			return v, false
 		}
-		element, ok := dtype.Of(reflect.Zero(t.Elem()).Interface())
-		return v, ok && (element == arg.DType() || !arg.DType().Valid())
+		return v, t.Elem() == goTypes[arg.DType()] || !arg.DType().Valid() && slices.Contains(goTypes[:], t.Elem())
 	case int:
 		switch zero := reflect.Zero(t); {
 		case t == reflect.TypeFor[dtype.Half](), zero.CanFloat(), zero.CanComplex():

@@ -73,6 +73,7 @@ type Scheduler struct {
 	stranded  []*memory.Buffer   // of failed messages
 	record    record
 	rows      rows
+	slab      []Step
 	spare     []*Step
 	waits     int64
 	inline    Step // stands for work that runs in the caller
@@ -187,17 +188,31 @@ func (s *Scheduler) admit(w *Work, stream *Stream) *Step {
 	}
 	s.load.add(w)
 	s.admitted++
-	var step *Step
-	if n := len(s.spare); n > 0 {
-		step, s.spare = s.spare[n-1], s.spare[:n-1]
-	} else {
-		step = &Step{sched: s}
-	}
+	step := s.newStep()
 	step.work, step.stream, step.order = *w, stream, s.admitted
 	if !w.Device.IsCPU() {
 		step.passage = new(passage)
 	}
 	return step
+}
+
+// newStep returns a blank step. Those of a deep queue come in slabs, since the
+// collector takes far longer to follow a chain of separate objects.
+func (s *Scheduler) newStep() (t *Step) {
+	const deep, slab = 1024, 128
+	if n := len(s.spare); n > 0 {
+		t, s.spare = s.spare[n-1], s.spare[:n-1]
+		return t
+	}
+	if s.load.steps < deep {
+		return &Step{sched: s}
+	}
+	if len(s.slab) == 0 {
+		s.slab = make([]Step, slab)
+	}
+	t, s.slab = &s.slab[0], s.slab[1:]
+	t.sched = s
+	return t
 }
 
 // recycle keeps a step that has ended for reuse, if nothing refers to it. That
