@@ -24,28 +24,32 @@ const (
 	// A step that needs fresh memory first waits for those in flight if they
 	// have bound this fraction of the device's, which they may be about to release.
 	flightShare = 16
+	// maxUnfenced is how many steps of a stream may share the fence of the one after them.
+	maxUnfenced = 63
 )
 
 // A lane is a queue of a device, and the steps in flight there. The scheduler's lock guards it.
 type lane struct {
-	device  *registry.Device
-	queue   driver.Queue // made by the first step to use it
-	native  bool         // the queue is a library's, and serves one stream
-	taken   bool
-	flight  []*Step
-	wanted  []*Step // those of flight whose end something waits for, in order
-	watched bool    // a goroutine is retiring the flight
-	nudge   chan struct{}
-	row     trace.Row
+	device   *registry.Device
+	queue    driver.Queue // made by the first step to use it
+	native   bool         // the queue is a library's, and serves one stream
+	taken    bool
+	unfenced []*Step // issued, and waiting for the next fence to be in flight
+	flight   []*Step
+	wanted   []*Step // those of flight whose end something waits for, in order
+	watched  bool    // a goroutine is retiring the flight
+	nudge    chan struct{}
+	row      trace.Row
 }
 
 // A passage is what a step on a device needs beyond the rest. The scheduler's lock guards it.
 type passage struct {
 	before []*Step // on the same device, and in flight when this step stopped waiting for them
 	lane   *lane
-	fence  driver.Fence // set while in flight, and until nobody uses it
-	pins   int          // users of the fence, beyond the flight itself
-	issued uint64       // from 1, in the order of issue
+	fence  driver.Fence // set while in flight, and until nobody uses it, unless it shares a later step's
+	shares bool
+	pins   int    // users of the fence, beyond the flight itself
+	issued uint64 // from 1, in the order of issue
 	wanted bool
 	bound  int // bytes of fresh buffers
 }
@@ -111,7 +115,7 @@ func (s *Scheduler) open(l *lane) (err error) {
 func (s *Scheduler) board(t *Step) {
 	p, d := t.passage, t.work.Device
 	p.before = slices.DeleteFunc(p.before, (*Step).Ended)
-	if t.stream != nil {
+	if t.stream != nil && p.lane == nil {
 		p.lane = t.stream.native
 	}
 	for _, earlier := range p.before {
@@ -130,6 +134,10 @@ func (s *Scheduler) board(t *Step) {
 	for _, earlier := range p.before {
 		earlier.passage.pins++
 	}
+	// A fence costs as much as a launch. Nothing can ask for one here if only the stream's next kernel knows this step.
+	next := t.next.first
+	p.shares = t.stream != nil && !t.known && t.syncs == 0 && t.next.more == nil && next != nil && !next.forked &&
+		next.follows(t) && next.waiting == 1 && next.work.Kind == Compute && len(p.lane.unfenced) < maxUnfenced && s.cfg.Trace == nil
 }
 
 // sharedLane returns the least busy lane, once there are as many as there should be.
@@ -152,7 +160,8 @@ func (s *Scheduler) sharedLane(d *registry.Device) (least *lane) {
 // a step that fails leaves a fence, so that it does not end before those that it follows.
 func (s *Scheduler) issue(t *Step, row trace.Row) (driver.Fence, error) {
 	p := t.passage
-	if err := s.Err(); err != nil {
+	if err := s.Err(); err != nil && len(p.lane.unfenced) == 0 {
+		p.shares = false
 		return nil, err
 	}
 	broken := s.open(p.lane)
@@ -163,11 +172,15 @@ func (s *Scheduler) issue(t *Step, row trace.Row) (driver.Fence, error) {
 	}
 	if broken == nil {
 		err := s.perform(t, row)
+		if p.shares {
+			return nil, err
+		}
 		var fence driver.Fence
 		if fence, broken = p.lane.queue.Record(); broken == nil {
 			return fence, err
 		}
 	}
+	p.shares = false
 	s.cfg.Abort(fmt.Errorf("%v on %v: %w", t.work.Label, t.work.Device, broken))
 	return nil, s.Err()
 }
@@ -220,15 +233,28 @@ func (s *Scheduler) launch(t *Step, fence driver.Fence) {
 	for _, earlier := range p.before {
 		earlier.passage.unpin()
 	}
-	p.before, l.taken = nil, false
-	if fence == nil {
-		s.end(t)
+	if p.before = nil; p.shares {
+		l.unfenced = append(l.unfenced, t)
+		t.next.take(func(e edge) {
+			e.to.passage.lane = l
+			s.satisfy(t, e)
+		})
 		return
 	}
-	s.issued++
-	p.fence, p.issued, p.pins = fence, s.issued, 1
-	s.boundInFlight += p.bound
-	l.flight = append(l.flight, t)
+	for _, issued := range append(l.unfenced, t) {
+		if fence == nil {
+			s.end(issued)
+			continue
+		}
+		s.issued++
+		s.boundInFlight += issued.passage.bound
+		issued.passage.issued, l.flight = s.issued, append(l.flight, issued)
+	}
+	clear(l.unfenced[:cap(l.unfenced)])
+	if l.unfenced, l.taken = l.unfenced[:0], false; fence == nil {
+		return
+	}
+	p.fence, p.pins = fence, 1
 	t.next.take(func(e edge) {
 		if !e.to.follows(t) {
 			t.next.add(e)
@@ -279,7 +305,11 @@ func (s *Scheduler) watch(l *lane) {
 	for len(l.flight) > 0 {
 		var target *Step
 		if len(l.wanted) > 0 {
-			target = l.wanted[0]
+			i := slices.Index(l.flight, l.wanted[0])
+			for l.flight[i].passage.shares {
+				i++
+			}
+			target = l.flight[i]
 		}
 		flight := l.flight // which only grows meanwhile
 		s.mu.Unlock()
@@ -303,7 +333,9 @@ func (s *Scheduler) watch(l *lane) {
 			if err := s.Err(); err != nil && t.failure == nil {
 				t.failure = &failure{err: err}
 			}
-			t.passage.unpin()
+			if !t.passage.shares {
+				t.passage.unpin()
+			}
 			s.end(t)
 		}
 		clear(l.flight[:reached])
@@ -316,12 +348,16 @@ func (s *Scheduler) watch(l *lane) {
 }
 
 // reached returns how many steps at the front of a flight have ended. A fault of the device ends the job.
-func (s *Scheduler) reached(l *lane, flight []*Step) int {
+func (s *Scheduler) reached(l *lane, flight []*Step) (n int) {
 	for i, t := range flight {
 		fence := t.passage.fence
-		if !fence.Reached() {
-			return i
+		if t.passage.shares {
+			continue
 		}
+		if !fence.Reached() {
+			break
+		}
+		n = i + 1
 		if err := fence.Wait(); err != nil {
 			s.cfg.Abort(fmt.Errorf("%v on %v: %w", t.work.Label, l.device, err))
 		}
@@ -335,7 +371,7 @@ func (s *Scheduler) reached(l *lane, flight []*Step) int {
 			s.cfg.Trace.Between(l.row, "device", t.work.Name, start, end, t.work.args())
 		}
 	}
-	return len(flight)
+	return n
 }
 
 // closeLanes is called when nothing is in flight.

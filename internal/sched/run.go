@@ -110,6 +110,9 @@ func (s *Scheduler) execute(t *Step) {
 			err := fmt.Errorf("%v ended its goroutine", t.work.Label)
 			s.cfg.Abort(err)
 			s.mu.Lock()
+			if t.passage != nil {
+				t.passage.shares = false
+			}
 			s.finish(t, row, nil, err)
 			s.summon()
 			s.mu.Unlock()
