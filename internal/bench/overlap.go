@@ -91,49 +91,50 @@ func arrayWorkload(r *Run, bytes int) workload {
 	}
 }
 
-func (w workload) run(r *Run, name string) error {
-	var enqueues []float64
-	total := 0
-	timed := func(transfer bool, steps int) (Result, error) {
-		enqueues = enqueues[:0]
-		return r.measure(name, 1, func() error {
-			start := time.Now()
-			if transfer {
-				w.transfer()
-			}
-			for range steps {
-				w.compute()
-			}
-			enqueues, total = append(enqueues, time.Since(start).Seconds()), total+steps
-			return w.wait()
-		})
+// run times the transfer, the compute and both in turn, so that a machine whose speed drifts favours none.
+func (w workload) run(r *Run, name string) (err error) {
+	total, enqueue := 0, 0.0
+	timed := func(transfer bool, steps int) (seconds float64) {
+		if err == nil {
+			seconds, err = r.sample(1, func() error {
+				start := time.Now()
+				if transfer {
+					w.transfer()
+				}
+				for range steps {
+					w.compute()
+				}
+				enqueue, total = time.Since(start).Seconds(), total+steps
+				return w.wait()
+			})
+		}
+		return seconds
 	}
-	const trial = 20
-	alone, err := timed(true, 0)
+	steps := 20
+	timed(true, steps)
+	for i := 0; i < 2 && err == nil; i++ { // so that both parts take about as long
+		steps = max(1, int(float64(steps)*timed(true, 0)/timed(false, steps)))
+	}
+	var transfers, computes, boths, enqueues, hiddens []float64
+	for range cmp.Or(r.Repeats, 9) {
+		transfer, compute, both := timed(true, 0), timed(false, steps), timed(true, steps)
+		transfers, computes, boths, enqueues = append(transfers, transfer), append(computes, compute), append(boths, both), append(enqueues, enqueue)
+		hiddens = append(hiddens, (compute+transfer-both)/min(compute, transfer))
+	}
 	if err != nil {
 		return err
 	}
-	short, err := timed(false, trial)
+	slowest, err := r.largest(median(enqueues))
 	if err != nil {
 		return err
 	}
-	steps := max(1, int(trial*alone.Seconds/short.Seconds)) // so that both parts take about as long
-	compute, err := timed(false, steps)
-	if err != nil {
-		return err
+	hidden := median(hiddens)
+	both := Result{
+		Case: name, Seconds: median(boths), Samples: len(boths),
+		Compute: median(computes), Communication: median(transfers), Enqueue: slowest[0], Overlap: &hidden,
 	}
-	both, err := timed(true, steps)
-	if err != nil {
-		return err
-	}
-	enqueue, err := r.largest(median(enqueues))
-	if err != nil {
-		return err
-	}
-	hidden := (compute.Seconds + alone.Seconds - both.Seconds) / min(compute.Seconds, alone.Seconds)
-	both.Compute, both.Communication, both.Enqueue, both.Overlap = compute.Seconds, alone.Seconds, enqueue[0], &hidden
 	both.Note = fmt.Sprintf("for both; compute alone %s, communication alone %s: %.1f%% hidden; enqueueing took %.2f%%",
-		duration(compute.Seconds), duration(alone.Seconds), 100*hidden, 100*enqueue[0]/both.Seconds)
+		duration(both.Compute), duration(both.Communication), 100*hidden, 100*both.Enqueue/both.Seconds)
 	right, err := w.check(total)
 	if err != nil {
 		return err

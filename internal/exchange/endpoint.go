@@ -76,10 +76,13 @@ type Endpoint struct {
 
 	roomy  atomic.Bool
 	parked atomic.Int32 // calls that sleep until the service goroutine polls something in
-	chores []func()     // for the service goroutine; guarded by mu
-	nudge  chan struct{}
-	stop   chan struct{}
-	helped sync.WaitGroup
+	// streaming counts those of them whose transfers are under way. MPI moves such
+	// data a fragment at each poll and says nothing meanwhile, so polling must not pause.
+	streaming atomic.Int32
+	chores    []func() // for the service goroutine; guarded by mu
+	nudge     chan struct{}
+	stop      chan struct{}
+	helped    sync.WaitGroup
 }
 
 // A peer is what this rank remembers about another. Its fields are guarded by Endpoint.mu.

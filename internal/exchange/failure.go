@@ -13,7 +13,7 @@ import (
 )
 
 // queryTime is how long ranks are given to say that they have started a call that timed out.
-const queryTime = 500 * time.Millisecond
+const queryTime = time.Second
 
 // control handles a frame that belongs to no call.
 func (e *Endpoint) control(from int, h header, body []byte) {

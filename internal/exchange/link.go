@@ -73,6 +73,9 @@ func (l *slowLink) send() {
 			time.Sleep(min(early, longestNap))
 		} else {
 			l.net.Post(f.to, f.head, f.body)
+			if pusher, ok := l.net.(transport.Pusher); ok {
+				pusher.Flush(f.to)
+			}
 		}
 		l.mu.Lock()
 	}

@@ -4,7 +4,7 @@ import "time"
 
 const (
 	// idlePoll is the pause between polls while no call waits. They only pick up news of a failure.
-	idlePoll = 50 * time.Millisecond
+	idlePoll = 200 * time.Millisecond
 	// eagerPoll is how long after the last news polling goes on without a pause, which costs a millisecond.
 	eagerPoll = 5 * time.Millisecond
 	// longestPause bounds the pause between polls while a call waits.
@@ -20,7 +20,7 @@ func (e *Endpoint) serve() {
 	lastNews := time.Now()
 	for {
 		var paused <-chan time.Time
-		if e.poller != nil {
+		if e.poller != nil && e.pusher == nil {
 			moved, busy := e.poller.Poll()
 			waited := e.parked.Load() > 0
 			if moved || !waited && !busy {
@@ -30,7 +30,7 @@ func (e *Endpoint) serve() {
 			case !waited && !busy:
 				timer.Reset(idlePoll)
 				paused = timer.C
-			case quiet < eagerPoll:
+			case quiet < eagerPoll || e.streaming.Load() > 0:
 				e.yield()
 				paused = nowait
 			default:
@@ -71,7 +71,11 @@ func (e *Endpoint) rouse() {
 
 // later has the service goroutine send a frame. It is called with e.mu held.
 func (e *Endpoint) later(to int, h header) {
-	e.chores = append(e.chores, func() { e.post(to, &h, nil, 0) })
+	e.chores = append(e.chores, func() {
+		if e.post(to, &h, nil, 0); e.pusher != nil && to != e.rank {
+			e.pusher.Flush(to) // which may have no call that polls
+		}
+	})
 	e.rouse()
 }
 

@@ -101,6 +101,10 @@ func (c *Call) sleep(seen uint32, peer int, since time.Time) {
 	} else if e.poller != nil {
 		e.parked.Add(1)
 		defer e.parked.Add(-1)
+		if peer == anyone {
+			e.streaming.Add(1)
+			defer e.streaming.Add(-1)
+		}
 		e.rouse()
 	}
 

@@ -81,6 +81,8 @@ type Pusher interface {
 	Poller
 	// Push asks for that, or withdraws one such request. On return, all earlier frames have been delivered.
 	Push(on bool)
+	// Flush delivers what has been posted to a rank, whether or not that has asked.
+	Flush(to int)
 }
 
 // A Block is a strided set of elements, taken in C order of Shape.

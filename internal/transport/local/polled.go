@@ -58,6 +58,8 @@ func (t *polled) Push(on bool) {
 	t.empty()
 }
 
+func (t *polled) Flush(to int) { t.peers[to].empty() }
+
 func (t *polled) empty() {
 	t.reading.Lock()
 	defer t.reading.Unlock()
