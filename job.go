@@ -77,6 +77,9 @@ func (j *Job) NewStream() *device.Stream {
 // WrapQueue returns a stream whose kernels and copies go to a library's own
 // in-order queue, such as a cl_command_queue made with [device.Device.Native]
 // of the job's device. The queue stays the library's, which must keep it until the job ends.
+//
+// The stream's work, events and Sync follow what the library has put on the queue
+// before. For work to follow the stream's, the library uses [device.Stream.DoNative].
 func (j *Job) WrapQueue(queue uintptr) (*device.Stream, error) {
 	if queue == 0 {
 		return nil, errors.New("strewn.Job.WrapQueue: the queue is null")

@@ -46,6 +46,13 @@ func (s *Stream) copy(op, name string, dst, src *Buffer, captured bool) {
 			}
 		}
 	}
+	if w.Device != nil && to.Overlaps(from) { // which a device's copies must not
+		apart := s.NewBuffer(src.DType(), src.Len())
+		defer apart.Free()
+		s.copy(op, name, apart, src, false)
+		s.copy(op, name, dst, apart, false)
+		return
+	}
 	w.Run = func(step *sched.Step) error { return transfer(step, to, from) }
 	q.Enqueue(w)
 }
@@ -64,20 +71,7 @@ func transfer(step *sched.Step, to, from *handle.Buffer) error {
 		return q.Upload(dst, dstOffset, from.Bytes())
 	case to.Device().IsCPU():
 		return q.Download(to.Bytes(), src, srcOffset)
-	case to.Overlaps(from):
-		apart, err := step.Scratch(from.Device().Pool(nil), n)
-		if err == nil {
-			err = copyWithin(q, apart.Memory(), 0, src, srcOffset, n)
-		}
-		if err != nil {
-			return err
-		}
-		src, srcOffset = apart.Memory(), 0
 	}
-	return copyWithin(q, dst, dstOffset, src, srcOffset, n)
-}
-
-func copyWithin(q driver.Queue, dst driver.Memory, dstOffset int, src driver.Memory, srcOffset, n int) error {
 	bytes := []int{1}
 	move := kernel.Move{
 		Lo: []int{0}, Shape: []int{n},

@@ -50,7 +50,7 @@ type NativeBuffer struct {
 // enqueues a vendor library's work there and returns without waiting: the
 // stream's later work, its events and the buffers' lifetimes all follow that work.
 //
-// On the CPU the queue is zero, and f does its work at once. Otherwise it is like [Stream.Do].
+// Unless the stream wraps a queue, it may be another at each call. On the CPU it is zero, and f does its work at once. Otherwise it is like [Stream.Do].
 func (s *Stream) DoNative(f func(queue uintptr, buffers []NativeBuffer) error, buffers ...*Buffer) {
 	const op = "device.Stream.DoNative"
 	if f == nil {

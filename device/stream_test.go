@@ -99,8 +99,10 @@ func TestAKernelDoesEachIndexOnce(t *testing.T) {
 	})
 }
 
-func TestOverlappingCopy(t *testing.T) {
-	jobtest.Run(t, strewn.Config{}, func(job *strewn.Job) error {
+func TestOverlappingCopy(t *testing.T) { jobtest.OnEachDevice(t, copyOverlapping) }
+
+func copyOverlapping(t *testing.T, filter string) {
+	jobtest.Run(t, strewn.Config{Device: filter}, func(job *strewn.Job) error {
 		s := job.NewStream()
 		x := device.FromSlice(s, []int64{1, 2, 3, 4})
 		s.Copy(x.Slice(1, 4), x.Slice(0, 3))

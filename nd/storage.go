@@ -95,8 +95,7 @@ func (s *storage) computeIfWanted() {
 		if buffer == nil {
 			return nil
 		}
-		step.Keep(buffer)
-		if err := buffer.Bind(); err != nil {
+		if err := step.Keep(buffer); err != nil {
 			return err
 		}
 		return d.mapWork(&d.into, buffer).Run(step)

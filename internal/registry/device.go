@@ -9,6 +9,9 @@ import (
 	"github.com/strewn-go/strewn/internal/memory"
 )
 
+// headroom is the most of a device's memory that its pool leaves to the driver, the argument ring and reductions' scratch.
+const headroom = 512 << 20
+
 // A Device is a driver's device with its name and its pools. Its fields are
 // private because device.Device is defined by this type. The nil Device is the CPU.
 type Device struct {
@@ -29,7 +32,7 @@ func newDevice(d driver.Device, backend, filter string) *Device {
 			return memory.NewForeignPool(func(n int) (driver.Memory, func(), error) {
 				m, err := d.Alloc(n)
 				return m, func() { d.Free(m) }, err
-			}, d.Info().Memory, d.Info().MaxBuffer)
+			}, d.Info().Memory-min(d.Info().Memory/32, headroom), d.Info().MaxBuffer)
 		}),
 		pinned: sync.OnceValue(func() *memory.Pool {
 			return memory.NewForeignPool(func(n int) (driver.Memory, func(), error) {

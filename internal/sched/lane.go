@@ -21,9 +21,6 @@ const (
 	maxLanes = 32
 	// sweepEvery is how often steps that nothing waits for are looked at, to release their memory.
 	sweepEvery = time.Millisecond
-	// A step that needs fresh memory first waits for those in flight if they
-	// have bound this fraction of the device's, which they may be about to release.
-	flightShare = 16
 	// maxUnfenced is how many steps of a stream may share the fence of the one after them.
 	maxUnfenced = 63
 )
@@ -37,6 +34,7 @@ type lane struct {
 	unfenced []*Step // issued, and waiting for the next fence to be in flight
 	flight   []*Step
 	wanted   []*Step // those of flight whose end something waits for, in order
+	bound    int     // the sum of passage.bound over flight
 	watched  bool    // a goroutine is retiring the flight
 	nudge    chan struct{}
 	row      trace.Row
@@ -137,7 +135,8 @@ func (s *Scheduler) board(t *Step) {
 	// A fence costs as much as a launch. Nothing can ask for one here if only the stream's next kernel knows this step.
 	next := t.next.first
 	p.shares = t.stream != nil && !t.known && t.syncs == 0 && t.next.more == nil && next != nil && !next.forked &&
-		next.follows(t) && next.waiting == 1 && next.work.Kind == Compute && len(p.lane.unfenced) < maxUnfenced && s.cfg.Trace == nil
+		next.follows(t) && next.waiting == 1 && next.work.Kind == Compute && len(p.lane.unfenced) < maxUnfenced && s.cfg.Trace == nil &&
+		unbound(next.work.Buffers) == 0 // or it might wait for the memory of steps that have no fence yet
 }
 
 // sharedLane returns the least busy lane, once there are as many as there should be.
@@ -185,48 +184,6 @@ func (s *Scheduler) issue(t *Step, row trace.Row) (driver.Fence, error) {
 	return nil, s.Err()
 }
 
-// bindOnDevice binds the buffers of a step on a device. Before it takes much
-// fresh memory, and before it gives up, it lets the steps in flight release theirs.
-func (t *Step) bindOnDevice() error {
-	s, fresh := t.sched, 0
-	for _, b := range t.work.Buffers {
-		if !b.Bound() {
-			fresh += b.Len()
-		}
-	}
-	if fresh == 0 {
-		return bind(t.work.Buffers)
-	}
-	t.passage.bound = fresh
-	s.awaitFlights(t.work.Device.Driver().Info().Memory / flightShare)
-	if bind(t.work.Buffers) == nil {
-		return nil
-	}
-	s.awaitFlights(-1)
-	return bind(t.work.Buffers)
-}
-
-// awaitFlights waits until the steps in flight have bound at most so many bytes or, if that is negative, have all ended.
-func (s *Scheduler) awaitFlights(bytes int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for last := s.issued; s.boundInFlight > bytes; {
-		var oldest *Step
-		for _, l := range s.lanes {
-			if len(l.flight) > 0 && (oldest == nil || l.flight[0].passage.issued < oldest.passage.issued) {
-				oldest = l.flight[0]
-			}
-		}
-		if oldest == nil || oldest.passage.issued > last || s.Err() != nil {
-			return
-		}
-		done := oldest.channel()
-		s.mu.Unlock()
-		<-done
-		s.mu.Lock()
-	}
-}
-
 // launch puts a step in flight, or ends it if it has no fence, and readies the steps that may follow it there.
 func (s *Scheduler) launch(t *Step, fence driver.Fence) {
 	p, l := t.passage, t.passage.lane
@@ -247,7 +204,7 @@ func (s *Scheduler) launch(t *Step, fence driver.Fence) {
 			continue
 		}
 		s.issued++
-		s.boundInFlight += issued.passage.bound
+		l.bound += issued.passage.bound
 		issued.passage.issued, l.flight = s.issued, append(l.flight, issued)
 	}
 	clear(l.unfenced[:cap(l.unfenced)])
@@ -295,8 +252,8 @@ func (t *Step) want() {
 	}
 }
 
-// watch ends the steps in flight on a lane. It waits for the device only on
-// behalf of a step that is wanted, so a long run of kernels costs few wake-ups.
+// watch ends the steps in flight on a lane. It waits for the device only
+// while a step is wanted, so a long run of kernels costs few wake-ups.
 func (s *Scheduler) watch(l *lane) {
 	sweep := time.NewTimer(sweepEvery)
 	defer sweep.Stop()
@@ -305,7 +262,7 @@ func (s *Scheduler) watch(l *lane) {
 	for len(l.flight) > 0 {
 		var target *Step
 		if len(l.wanted) > 0 {
-			i := slices.Index(l.flight, l.wanted[0])
+			i := 0 // the oldest fence, since its step may yet be wanted too
 			for l.flight[i].passage.shares {
 				i++
 			}
@@ -329,7 +286,7 @@ func (s *Scheduler) watch(l *lane) {
 			if t.passage.wanted {
 				l.wanted = l.wanted[1:]
 			}
-			s.boundInFlight -= t.passage.bound
+			l.bound -= t.passage.bound
 			if err := s.Err(); err != nil && t.failure == nil {
 				t.failure = &failure{err: err}
 			}

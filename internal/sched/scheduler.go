@@ -78,9 +78,8 @@ type Scheduler struct {
 	waits     int64
 	inline    Step // stands for work that runs in the caller
 
-	lanes         []*lane
-	issued        uint64 // steps that have been in flight
-	boundInFlight int    // their passage.bound
+	lanes  []*lane
+	issued uint64 // steps that have been in flight
 }
 
 // New returns a scheduler, which must be closed.

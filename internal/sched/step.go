@@ -153,35 +153,6 @@ func (t *Step) Ended() bool { return t == nil || t.ended.Load() }
 // Scheduler returns the scheduler of a step that is not nil.
 func (t *Step) Scheduler() *Scheduler { return t.sched }
 
-// Scratch returns n bytes of a pool for the running step, which keeps them until it ends.
-func (t *Step) Scratch(pool *memory.Pool, n int) (*memory.Buffer, error) {
-	b, err := pool.Scratch(n)
-	if err == nil {
-		t.Keep(b)
-	}
-	return b, err
-}
-
-// Keep hands the running step a reference to a buffer, to release when it ends.
-func (t *Step) Keep(b *memory.Buffer) { t.extra().scratch = append(t.extra().scratch, b) }
-
-// Bind binds the buffers of a running step.
-func (t *Step) Bind() error {
-	if t.passage != nil {
-		return t.bindOnDevice()
-	}
-	return bind(t.work.Buffers)
-}
-
-func bind(buffers []*memory.Buffer) error {
-	for _, b := range buffers {
-		if err := b.Bind(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Notes returns what the trace will show of the running step, to add to. It is nil unless tracing.
 func (t *Step) Notes() trace.Args {
 	if t.running == nil {

@@ -79,6 +79,9 @@ func (q *Stream) add(w *Work, inLine bool) *Step {
 	if s.cfg.Trace != nil {
 		defer s.traceEnqueue(w.Name, time.Now())
 	}
+	if w.Device.IsCPU() {
+		q.catchUp()
+	}
 	t := s.admit(w, q)
 	t.after(q.tail, true)
 	if t.known, t.forked = !inLine, !inLine; inLine {
@@ -86,6 +89,13 @@ func (q *Stream) add(w *Work, inLine bool) *Step {
 	}
 	s.commit(t)
 	return t
+}
+
+// catchUp has a stream on a library's queue take in what the library has put there itself.
+func (q *Stream) catchUp() {
+	if q.native != nil {
+		q.add(&Work{Device: q.device}, true)
+	}
 }
 
 // Join holds later work on the stream back until the steps have ended. Their errors pass to the stream.
@@ -112,6 +122,7 @@ func (q *Stream) Join(op string, steps ...*Step) {
 
 // Tail returns the step that ends when all that is now on the stream has.
 func (q *Stream) Tail() *Step {
+	q.catchUp()
 	q.sched.mu.Lock()
 	defer q.sched.mu.Unlock()
 	if q.tail != nil {
@@ -122,6 +133,7 @@ func (q *Stream) Tail() *Step {
 
 // Sync waits for the stream's work and returns its error, after which the stream runs work again.
 func (q *Stream) Sync() error {
+	q.catchUp()
 	s := q.sched
 	s.mu.Lock()
 	var err error

@@ -54,8 +54,8 @@ for t in DTYPES:
         # Beyond this range, NumPy's uint32 depends on an element's place in the array.
         v = x[(x.real >= -(2.0**31)) & (x.real < 2.0**32) & np.isfinite(x)] if t.kind in "fc" and to == "u4" else x
         lines.append(line("cast", v.astype(to), v))
-    for name in ("negative conjugate add subtract multiply divide minimum maximum "
-                 "logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor").split():
+    for name in ("negative", "conjugate", "add", "subtract", "multiply", "divide", "minimum", "maximum",
+                 "logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or", "bitwise_xor"):
         f = getattr(np, name)
         operands = (x,) if f.nin == 1 else (a, b)
         if name in ("minimum", "maximum") and t.kind == "f":  # NumPy leaves the sign of zero open
