@@ -49,9 +49,15 @@ type boundMethod struct {
 // members holds the methods and attributes of arrays.
 var members = map[string]*builtin{}
 
-func init() {
-	for _, e := range library {
+func init() { define(library) }
+
+// define adds a table of builtins to the language. Each file that has one calls it from init.
+func define(table []entry) {
+	for _, e := range table {
 		b := declare(e)
+		if e.forms&function != 0 && globals[b.name] != nil || e.forms != function && members[b.name] != nil {
+			panic("script: " + b.name + " is defined twice")
+		}
 		if e.forms&function != 0 {
 			globals[b.name] = b
 		}
