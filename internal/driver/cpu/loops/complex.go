@@ -19,6 +19,7 @@ func defineComplex[T float](s *Set, t dtype.DType) {
 	s.funcs[kernel.Conjugate][t] = conjugate[T]
 	s.combines[kernel.Min][t] = extremeComplex[T](-1)
 	s.combines[kernel.Max][t] = extremeComplex[T](+1)
+	defineComplexComparisons[T](s, t)
 	truth := func(x pair[T]) bool { return x.re != 0 || x.im != 0 }
 	defineLogical(s, t, pair[T]{re: 1}, truth)
 	s.casts[t][dtype.Bool] = each(truth)

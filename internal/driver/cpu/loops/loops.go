@@ -115,6 +115,7 @@ func (s *Set) derive() {
 		s.combines[kernel.Sum][t] = s.funcs[kernel.Add][t]
 		s.combines[kernel.Prod][t] = s.funcs[kernel.Multiply][t]
 	}
+	s.deriveFunctions()
 }
 
 // deriveUnsigned shares the loops to which, in two's complement, the sign makes no difference.

@@ -62,10 +62,8 @@ func named(set *Set) map[string]Loop {
 		for _, to := range dtype.All() {
 			enter("cast", t, to, set.Cast(t, to))
 		}
-		for f := range set.funcs {
-			if f := kernel.Func(f); set.Func(f, t) != nil {
-				enter(f.String(), t, t, set.Func(f, t))
-			}
+		for f := kernel.Add; f <= kernel.Conjugate; f++ {
+			enter(f.String(), t, t, set.Func(f, t))
 		}
 		for r := kernel.Min; r < reductions; r++ {
 			enter(ufuncs.Replace(r.String()), t, t, set.Combine(r, t))

@@ -24,6 +24,7 @@ func defineInteger[T integer](s *Set) {
 	s.combines[kernel.BitwiseOr][t] = bitwiseOr[T]
 	s.combines[kernel.BitwiseXor][t] = bitwiseXor[T]
 	defineIntegerCasts[T](s, t)
+	defineIntegerFunctions[T](s, t)
 }
 
 func defineFloat[T float](s *Set) {
@@ -31,6 +32,8 @@ func defineFloat[T float](s *Set) {
 	s.funcs[kernel.Divide][t] = divide[T]
 	s.combines[kernel.Min][t] = minFloat[T]
 	s.combines[kernel.Max][t] = maxFloat[T]
+	defineFloatFunctions[T](s, t)
+	defineElementary[T](s, t)
 }
 
 func defineNumber[T number](s *Set) dtype.DType {
@@ -41,6 +44,7 @@ func defineNumber[T number](s *Set) dtype.DType {
 	s.funcs[kernel.Negative][t] = negative[T]
 	defineLogical(s, t, T(1), func(v T) bool { return v != 0 })
 	defineNumberCasts[T](s, t)
+	defineComparisons[T](s, t)
 	return t
 }
 
