@@ -20,6 +20,7 @@ func defineComplex[T float](s *Set, t dtype.DType) {
 	s.combines[kernel.Min][t] = extremeComplex[T](-1)
 	s.combines[kernel.Max][t] = extremeComplex[T](+1)
 	defineComplexComparisons[T](s, t)
+	defineComplexFunctions[T](s, t)
 	truth := func(x pair[T]) bool { return x.re != 0 || x.im != 0 }
 	defineLogical(s, t, pair[T]{re: 1}, truth)
 	s.casts[t][dtype.Bool] = each(truth)
@@ -30,9 +31,12 @@ func defineComplex[T float](s *Set, t dtype.DType) {
 func multiplyComplex[T float](dst, a, b, _ unsafe.Pointer, n int) {
 	d, xs, ys := binary[pair[T]](dst, a, b, n)
 	for i := range d {
-		x, y := xs[i], ys[i]
-		d[i] = pair[T]{T(x.re*y.re) - T(x.im*y.im), T(x.re*y.im) + T(x.im*y.re)}
+		d[i] = xs[i].times(ys[i])
 	}
+}
+
+func (x pair[T]) times(y pair[T]) pair[T] {
+	return pair[T]{T(x.re*y.re) - T(x.im*y.im), T(x.re*y.im) + T(x.im*y.re)}
 }
 
 // divideComplex is Smith's method, in the form that NumPy gives it.

@@ -33,7 +33,7 @@ func defineFloat[T float](s *Set) {
 	s.combines[kernel.Min][t] = minFloat[T]
 	s.combines[kernel.Max][t] = maxFloat[T]
 	defineFloatFunctions[T](s, t)
-	defineElementary[T](s, t)
+	defineSpecial[T](s, t)
 }
 
 func defineNumber[T number](s *Set) dtype.DType {

@@ -1,0 +1,119 @@
+package loops
+
+import (
+	"math"
+
+	"github.com/strewn-go/strewn/dtype"
+	"github.com/strewn-go/strewn/internal/kernel"
+)
+
+// defineSpecial enters the transcendental functions that have no vector loops.
+// Those of package math serve where they stay within a few roundings.
+func defineSpecial[T float](s *Set, t dtype.DType) {
+	for f, scalar := range map[kernel.Func]func(float64) float64{
+		kernel.Exp2: math.Exp2, kernel.Expm1: math.Expm1, kernel.Cbrt: math.Cbrt,
+		kernel.Log2: binaryLog, kernel.Log10: decimalLog, kernel.Log1p: math.Log1p,
+		kernel.Tan: tangent, kernel.Arcsin: arcsin, kernel.Arccos: arccos, kernel.Arctan: math.Atan,
+		kernel.Sinh: sinh, kernel.Cosh: cosh,
+		kernel.Arcsinh: math.Asinh, kernel.Arccosh: math.Acosh, kernel.Arctanh: math.Atanh,
+	} {
+		s.funcs[f][t] = inFloat64[T](scalar)
+	}
+	s.funcs[kernel.Arctan2][t] = twoInFloat64[T](arctan2)
+	s.funcs[kernel.Hypot][t] = twoInFloat64[T](hypot)
+	s.funcs[kernel.Logaddexp][t] = twoInFloat64[T](logOfSum(math.Exp, 1))
+	s.funcs[kernel.Logaddexp2][t] = twoInFloat64[T](logOfSum(math.Exp2, math.Log2E))
+}
+
+// splitLog returns k and r such that log(x) = k log(2) + r, and k is zero near 1.
+func splitLog(x float64) (k, r float64) {
+	m, e := math.Frexp(x)
+	if m < math.Sqrt2/2 {
+		m, e = 2*m, e-1
+	}
+	return float64(e), math.Log(m)
+}
+
+func naturalLog(x float64) float64 {
+	k, r := splitLog(x)
+	return math.FMA(k, math.Ln2, r)
+}
+
+func binaryLog(x float64) float64 {
+	k, r := splitLog(x)
+	return math.FMA(r, math.Log2E, k)
+}
+
+// decimalLog is exact at the powers of ten.
+func decimalLog(x float64) float64 {
+	const two, head = math.Ln2 / math.Ln10, 0x1.34413509f6p-2 // whose product with k is exact
+	k, r := splitLog(x)
+	return k*head + math.FMA(r, math.Log10E, k*(two-head))
+}
+
+// tangent reduces x itself, as math.Tan loses digits near the multiples of π/2.
+func tangent(x float64) float64 {
+	const head, middle, tail = 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110
+	if size := math.Abs(x); size < math.Pi/4 || !(size < 1<<45) {
+		return math.Tan(x)
+	}
+	k := math.RoundToEven(x * (2 / math.Pi))
+	t := math.Tan(math.FMA(-k, tail, math.FMA(-k, middle, math.FMA(-k, head, x))))
+	if int64(k)&1 != 0 {
+		return -1 / t
+	}
+	return t
+}
+
+func arcsin(x float64) float64 { return math.Atan(x / math.Sqrt(math.FMA(-x, x, 1))) }
+
+func arccos(x float64) float64 { return math.Atan2(math.Sqrt(math.FMA(-x, x, 1)), x) }
+
+// arctan2 keeps y's sign, which math.Atan2 loses if y/x underflows.
+func arctan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
+
+// Beyond farOut, exp(-x) is nothing beside exp(x).
+const farOut = 22
+
+// scaledExp returns factor * exp(x), even if exp(x) alone would overflow.
+func scaledExp(factor, x float64) float64 {
+	if x < 700 {
+		return factor * math.Exp(x)
+	}
+	root := math.Exp(x / 2)
+	return factor * root * root
+}
+
+func sinh(x float64) float64 {
+	if math.Abs(x) > farOut {
+		return scaledExp(math.Copysign(0.5, x), math.Abs(x))
+	}
+	t := math.Expm1(math.Abs(x))
+	return math.Copysign((t+t/(t+1))/2, x)
+}
+
+func cosh(x float64) float64 {
+	if math.Abs(x) > farOut {
+		return scaledExp(0.5, math.Abs(x))
+	}
+	t := math.Expm1(math.Abs(x))
+	return 1 + t*t/(2*(t+1))
+}
+
+// hypot is exact for whole triangles such as 5, 12, 13, which math.Hypot is not.
+func hypot(x, y float64) float64 {
+	if sum := math.FMA(x, x, y*y); 0x1p-900 < sum && sum <= math.MaxFloat64 {
+		return math.Sqrt(sum)
+	}
+	return math.Hypot(x, y)
+}
+
+// logOfSum returns log(exp(x) + exp(y)) in the base of exp, in which log(e) is scale.
+func logOfSum(exp func(float64) float64, scale float64) func(x, y float64) float64 {
+	return func(x, y float64) float64 {
+		if x == y { // which may be infinite
+			return x + scale*math.Ln2
+		}
+		return max(x, y) + scale*math.Log1p(exp(-math.Abs(x-y)))
+	}
+}
