@@ -86,6 +86,7 @@ func (s *Set) definePortable() {
 	defineFloat[float64](s)
 	defineComplex[float32](s, dtype.Complex64)
 	defineComplex[float64](s, dtype.Complex128)
+	s.defineFormulas()
 }
 
 // derive fills in the loops that are others under another name, so that they

@@ -59,3 +59,37 @@ func (s *Set) vectorizeLogical(r kernel.Reduction, body Loop, lanes, size int) {
 		}, lanes, size, size)
 	}
 }
+
+// vectorizeWhere enters body as Where for every dtype of one size.
+func (s *Set) vectorizeWhere(body Loop, lanes, size int) {
+	for _, t := range dtype.All() {
+		if t.Size() != size {
+			continue
+		}
+		rest := s.funcs[kernel.Where][t]
+		s.funcs[kernel.Where][t] = func(dst, a, b, c unsafe.Pointer, n int) {
+			whole := n &^ (lanes - 1)
+			if whole > 0 {
+				body(dst, a, b, c, whole)
+			}
+			if at := whole * size; whole < n { // so these stay within the operands
+				rest(unsafe.Add(dst, at), unsafe.Add(a, whole), unsafe.Add(b, at), unsafe.Add(c, at), n-whole)
+			}
+		}
+	}
+}
+
+// resuming makes a Loop of a body that stops before a vector with an element
+// that it cannot compute. Scalar takes a line's worth from there, and gives
+// the other elements the same bits as body would have.
+func resuming[T float](body func(dst, a, b, c unsafe.Pointer, n int) (left int), scalar func(T) T) Loop {
+	return func(dst, a, _, _ unsafe.Pointer, n int) {
+		d, x := unary[T, T](dst, a, n)
+		for i := 0; i < n; {
+			i = n - body(unsafe.Pointer(&d[i]), unsafe.Pointer(&x[i]), nil, nil, n-i)
+			for end := min(i+lineBytes/int(unsafe.Sizeof(x[0])), n); i < end; i++ {
+				d[i] = scalar(x[i])
+			}
+		}
+	}
+}

@@ -44,6 +44,22 @@ func (s *Set) defineAVX2() {
 	vectorize(&s.funcs[kernel.Negative][dtype.Float64], negativeFloat64AVX2, 4, 8, 8)
 	vectorize(&s.funcs[kernel.Conjugate][dtype.Complex64], conjugateComplex64AVX2, 4, 8, 8)
 	vectorize(&s.funcs[kernel.Conjugate][dtype.Complex128], conjugateComplex128AVX2, 2, 16, 16)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Int8], absoluteInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Int16], absoluteInt16AVX2, 16, 2, 2)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Int32], absoluteInt32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Int64], absoluteInt64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Float32], absoluteFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Absolute][dtype.Float64], absoluteFloat64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Sqrt][dtype.Float32], sqrtFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Sqrt][dtype.Float64], sqrtFloat64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Rint][dtype.Float32], rintFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Rint][dtype.Float64], rintFloat64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Floor][dtype.Float32], floorFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Floor][dtype.Float64], floorFloat64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Ceil][dtype.Float32], ceilFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Ceil][dtype.Float64], ceilFloat64AVX2, 4, 8, 8)
+	vectorize(&s.funcs[kernel.Trunc][dtype.Float32], truncFloat32AVX2, 8, 4, 4)
+	vectorize(&s.funcs[kernel.Trunc][dtype.Float64], truncFloat64AVX2, 4, 8, 8)
 	vectorize(&s.combines[kernel.Min][dtype.Int8], minInt8AVX2, 32, 1, 1)
 	vectorize(&s.combines[kernel.Min][dtype.Uint8], minUint8AVX2, 32, 1, 1)
 	vectorize(&s.combines[kernel.Min][dtype.Int16], minInt16AVX2, 16, 2, 2)
@@ -78,6 +94,64 @@ func (s *Set) defineAVX2() {
 	vectorize(&s.combines[kernel.BitwiseXor][dtype.Int16], bitwiseXorInt16AVX2, 16, 2, 2)
 	vectorize(&s.combines[kernel.BitwiseXor][dtype.Int32], bitwiseXorInt32AVX2, 8, 4, 4)
 	vectorize(&s.combines[kernel.BitwiseXor][dtype.Int64], bitwiseXorInt64AVX2, 4, 8, 8)
+	s.funcs[kernel.Exp][dtype.Float32] = expFloat32AVX2
+	s.funcs[kernel.Exp][dtype.Float64] = expFloat64AVX2
+	s.funcs[kernel.Log][dtype.Float32] = logFloat32AVX2
+	s.funcs[kernel.Log][dtype.Float64] = logFloat64AVX2
+	s.funcs[kernel.Tanh][dtype.Float32] = tanhFloat32AVX2
+	s.funcs[kernel.Tanh][dtype.Float64] = tanhFloat64AVX2
+	s.funcs[kernel.Sin][dtype.Float32] = resuming(sinFloat32AVX2, sinFloat32)
+	s.funcs[kernel.Sin][dtype.Float64] = resuming(sinFloat64AVX2, sinFloat64)
+	s.funcs[kernel.Cos][dtype.Float32] = resuming(cosFloat32AVX2, cosFloat32)
+	s.funcs[kernel.Cos][dtype.Float64] = resuming(cosFloat64AVX2, cosFloat64)
+	s.funcs[kernel.Tan][dtype.Float32] = resuming(tanFloat32AVX2, tanFloat32)
+	s.funcs[kernel.Tan][dtype.Float64] = resuming(tanFloat64AVX2, tanFloat64)
+	s.funcs[kernel.Power][dtype.Float32] = powerFloat32AVX2
+	s.funcs[kernel.Power][dtype.Float64] = powerFloat64AVX2
+	vectorize(&s.funcs[kernel.Equal][dtype.Int8], equalInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.Equal][dtype.Uint8], equalInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.Equal][dtype.Int16], equalInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.Equal][dtype.Uint16], equalInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.Equal][dtype.Int32], equalInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Equal][dtype.Uint32], equalInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Equal][dtype.Int64], equalInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.Equal][dtype.Uint64], equalInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.Equal][dtype.Float32], equalFloat32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Equal][dtype.Float64], equalFloat64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Int8], notEqualInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Uint8], notEqualInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Int16], notEqualInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Uint16], notEqualInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Int32], notEqualInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Uint32], notEqualInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Int64], notEqualInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Uint64], notEqualInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Float32], notEqualFloat32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.NotEqual][dtype.Float64], notEqualFloat64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.Less][dtype.Int8], lessInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.Less][dtype.Uint8], lessUint8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.Less][dtype.Int16], lessInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.Less][dtype.Uint16], lessUint16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.Less][dtype.Int32], lessInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Less][dtype.Uint32], lessUint32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Less][dtype.Int64], lessInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.Less][dtype.Uint64], lessUint64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.Less][dtype.Float32], lessFloat32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.Less][dtype.Float64], lessFloat64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Int8], lessEqualInt8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Uint8], lessEqualUint8AVX2, 32, 1, 1)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Int16], lessEqualInt16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Uint16], lessEqualUint16AVX2, 32, 1, 2)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Int32], lessEqualInt32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Uint32], lessEqualUint32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Int64], lessEqualInt64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Uint64], lessEqualUint64AVX2, 32, 1, 8)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Float32], lessEqualFloat32AVX2, 32, 1, 4)
+	vectorize(&s.funcs[kernel.LessEqual][dtype.Float64], lessEqualFloat64AVX2, 32, 1, 8)
+	s.vectorizeWhere(where8BitAVX2, 32, 1)
+	s.vectorizeWhere(where16BitAVX2, 16, 2)
+	s.vectorizeWhere(where32BitAVX2, 8, 4)
+	s.vectorizeWhere(where64BitAVX2, 4, 8)
 	vectorize(&s.casts[dtype.Int8][dtype.Int16], castInt8ToInt16AVX2, 16, 2, 1)
 	vectorize(&s.casts[dtype.Int8][dtype.Int32], castInt8ToInt32AVX2, 8, 4, 1)
 	vectorize(&s.casts[dtype.Int8][dtype.Int64], castInt8ToInt64AVX2, 4, 8, 1)
@@ -269,6 +343,54 @@ func conjugateComplex64AVX2(dst, a, b, c unsafe.Pointer, n int)
 func conjugateComplex128AVX2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func absoluteInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func absoluteInt16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func absoluteInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func absoluteInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func absoluteFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func absoluteFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func sqrtFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func sqrtFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func rintFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func rintFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func floorFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func floorFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func ceilFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func ceilFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func truncFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func truncFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func minInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -369,6 +491,156 @@ func bitwiseXorInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func bitwiseXorInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func expFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func expFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func logFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func logFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func tanhFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func tanhFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func sinFloat32AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func sinFloat64AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func cosFloat32AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func cosFloat64AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func tanFloat32AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func tanFloat64AVX2(dst, a, b, c unsafe.Pointer, n int) (left int)
+
+//go:noescape
+func powerFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func powerFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalInt16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func equalFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualInt16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func notEqualFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessUint8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessInt16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessUint16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessUint32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessUint64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualInt8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualUint8AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualInt16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualUint16AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualInt32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualUint32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualInt64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualUint64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualFloat32AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func lessEqualFloat64AVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where8BitAVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where16BitAVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where32BitAVX2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where64BitAVX2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castInt8ToInt16AVX2(dst, a, b, c unsafe.Pointer, n int)

@@ -722,6 +722,306 @@ DATA constant5<>+0(SB)/8, $0x0000000000000000
 DATA constant5<>+8(SB)/8, $0x8000000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $16
 
+// func absoluteInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteInt8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*1), Y0
+	VPABSB  Y0, Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	ADDQ    $0x20, BX
+	SUBQ    $0x20, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteInt16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*2), Y0
+	VPABSW  Y0, Y0
+	VMOVUPS Y0, (AX)(BX*2)
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteInt32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*4), Y0
+	VPABSD  Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteInt64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS        (CX)(BX*8), Y0
+	VBROADCASTI128 constant2<>+0(SB), Y1
+	VPSUBQ         Y0, Y1, Y1
+	VBLENDVPD      Y0, Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(BX*8)
+	ADDQ           $0x04, BX
+	SUBQ           $0x04, DX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func absoluteFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS        (CX)(BX*4), Y0
+	VBROADCASTI128 constant6<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(BX*4)
+	ADDQ           $0x08, BX
+	SUBQ           $0x08, DX
+	JG             loop
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant6<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+// func absoluteFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·absoluteFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS        (CX)(BX*8), Y0
+	VBROADCASTI128 constant7<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(BX*8)
+	ADDQ           $0x04, BX
+	SUBQ           $0x04, DX
+	JG             loop
+	VZEROUPPER
+	RET
+
+DATA constant7<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant7<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+// func sqrtFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·sqrtFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*4), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func sqrtFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·sqrtFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*8), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func rintFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·rintFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x08, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x08, BX
+	SUBQ     $0x08, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func rintFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·rintFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*8), Y0
+	VROUNDPD $0x08, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	SUBQ     $0x04, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func floorFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·floorFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x09, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x08, BX
+	SUBQ     $0x08, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func floorFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·floorFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*8), Y0
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	SUBQ     $0x04, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func ceilFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·ceilFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x0a, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x08, BX
+	SUBQ     $0x08, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func ceilFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·ceilFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*8), Y0
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	SUBQ     $0x04, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func truncFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·truncFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*4), Y0
+	VROUNDPS $0x0b, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*4)
+	ADDQ     $0x08, BX
+	SUBQ     $0x08, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
+// func truncFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX
+TEXT ·truncFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS  (CX)(BX*8), Y0
+	VROUNDPD $0x0b, Y0, Y0
+	VMOVUPS  Y0, (AX)(BX*8)
+	ADDQ     $0x04, BX
+	SUBQ     $0x04, DX
+	JG       loop
+	VZEROUPPER
+	RET
+
 // func minInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
 // Requires: AVX, AVX2
 TEXT ·minInt8AVX2(SB), NOSPLIT, $0-40
@@ -1439,6 +1739,5300 @@ loop:
 	ADDQ    $0x04, SI
 	SUBQ    $0x04, BX
 	JG      loop
+	VZEROUPPER
+	RET
+
+// func expFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·expFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant8<>+0(SB), Y2
+	VMINPS         Y0, Y2, Y0
+	VMINPS         Y1, Y2, Y1
+	VBROADCASTI128 constant9<>+0(SB), Y2
+	VMAXPS         Y0, Y2, Y0
+	VMAXPS         Y1, Y2, Y1
+	VBROADCASTI128 constant10<>+0(SB), Y2
+	VBROADCASTI128 constant11<>+0(SB), Y3
+	VMOVAPS        Y0, Y4
+	VFMADD213PS    Y3, Y2, Y4
+	VMOVAPS        Y1, Y5
+	VFMADD213PS    Y3, Y2, Y5
+	VBROADCASTI128 constant11<>+0(SB), Y2
+	VSUBPS         Y2, Y4, Y3
+	VSUBPS         Y2, Y5, Y2
+	VBROADCASTI128 constant12<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMADD213PS    Y0, Y6, Y7
+	VMOVAPS        Y2, Y0
+	VFMADD213PS    Y1, Y6, Y0
+	VBROADCASTI128 constant13<>+0(SB), Y1
+	VMOVAPS        Y3, Y6
+	VFMADD213PS    Y7, Y1, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PS    Y0, Y1, Y7
+	VBROADCASTI128 constant14<>+0(SB), Y0
+	VBROADCASTI128 constant15<>+0(SB), Y1
+	VMOVAPS        Y0, Y8
+	VFMADD213PS    Y1, Y6, Y8
+	VMOVAPS        Y0, Y0
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant16<>+0(SB), Y1
+	VFMADD213PS    Y1, Y6, Y8
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant17<>+0(SB), Y1
+	VFMADD213PS    Y1, Y6, Y8
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VFMADD213PS    Y1, Y6, Y8
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant19<>+0(SB), Y1
+	VFMADD213PS    Y1, Y6, Y8
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant19<>+0(SB), Y1
+	VFMADD213PS    Y1, Y6, Y8
+	VFMADD213PS    Y1, Y7, Y0
+	VBROADCASTI128 constant18<>+0(SB), Y1
+	VBROADCASTI128 constant20<>+0(SB), Y6
+	VFMADD213PS    Y6, Y1, Y3
+	VFMADD213PS    Y6, Y1, Y2
+	VPSUBD         Y3, Y4, Y1
+	VPSUBD         Y2, Y5, Y4
+	VPSLLD         $0x17, Y3, Y3
+	VPSLLD         $0x17, Y2, Y2
+	VMULPS         Y3, Y8, Y3
+	VMULPS         Y2, Y0, Y0
+	VPSLLD         $0x17, Y1, Y1
+	VPSLLD         $0x17, Y4, Y2
+	VMULPS         Y1, Y3, Y1
+	VMULPS         Y2, Y0, Y0
+	VMOVUPS        Y1, (DX)(CX*1)
+	VMOVUPS        Y0, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant8<>+0(SB), Y2
+	VMINPS         Y1, Y2, Y1
+	VBROADCASTI128 constant9<>+0(SB), Y2
+	VMAXPS         Y1, Y2, Y1
+	VBROADCASTI128 constant10<>+0(SB), Y2
+	VBROADCASTI128 constant11<>+0(SB), Y3
+	VMOVAPS        Y1, Y4
+	VFMADD213PS    Y3, Y2, Y4
+	VBROADCASTI128 constant11<>+0(SB), Y2
+	VSUBPS         Y2, Y4, Y2
+	VBROADCASTI128 constant12<>+0(SB), Y3
+	VMOVAPS        Y2, Y5
+	VFMADD213PS    Y1, Y3, Y5
+	VBROADCASTI128 constant13<>+0(SB), Y1
+	VMOVAPS        Y2, Y3
+	VFMADD213PS    Y5, Y1, Y3
+	VBROADCASTI128 constant14<>+0(SB), Y1
+	VBROADCASTI128 constant15<>+0(SB), Y5
+	VMOVAPS        Y1, Y1
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant16<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant17<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant18<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y1
+	VBROADCASTI128 constant18<>+0(SB), Y3
+	VBROADCASTI128 constant20<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y2
+	VPSUBD         Y2, Y4, Y3
+	VPSLLD         $0x17, Y2, Y2
+	VMULPS         Y2, Y1, Y1
+	VPSLLD         $0x17, Y3, Y2
+	VMULPS         Y2, Y1, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant8<>+0(SB)/8, $0x42d2000042d20000
+DATA constant8<>+8(SB)/8, $0x42d2000042d20000
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0xc2d20000c2d20000
+DATA constant9<>+8(SB)/8, $0xc2d20000c2d20000
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant10<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x4b4000fe4b4000fe
+DATA constant11<>+8(SB)/8, $0x4b4000fe4b4000fe
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0xbf317218bf317218
+DATA constant12<>+8(SB)/8, $0xbf317218bf317218
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x3102e3083102e308
+DATA constant13<>+8(SB)/8, $0x3102e3083102e308
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x3ab6a1eb3ab6a1eb
+DATA constant14<>+8(SB)/8, $0x3ab6a1eb3ab6a1eb
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x3c0906023c090602
+DATA constant15<>+8(SB)/8, $0x3c0906023c090602
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x3d2aaa743d2aaa74
+DATA constant16<>+8(SB)/8, $0x3d2aaa743d2aaa74
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant17<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x3f0000003f000000
+DATA constant18<>+8(SB)/8, $0x3f0000003f000000
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x3f8000003f800000
+DATA constant19<>+8(SB)/8, $0x3f8000003f800000
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+DATA constant20<>+0(SB)/8, $0x4b40007f4b40007f
+DATA constant20<>+8(SB)/8, $0x4b40007f4b40007f
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+// func expFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·expFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant21<>+0(SB), Y2
+	VMINPD         Y0, Y2, Y0
+	VMINPD         Y1, Y2, Y1
+	VBROADCASTI128 constant22<>+0(SB), Y2
+	VMAXPD         Y0, Y2, Y0
+	VMAXPD         Y1, Y2, Y1
+	VBROADCASTI128 constant23<>+0(SB), Y2
+	VBROADCASTI128 constant24<>+0(SB), Y3
+	VMOVAPS        Y0, Y4
+	VFMADD213PD    Y3, Y2, Y4
+	VMOVAPS        Y1, Y5
+	VFMADD213PD    Y3, Y2, Y5
+	VBROADCASTI128 constant24<>+0(SB), Y2
+	VSUBPD         Y2, Y4, Y3
+	VSUBPD         Y2, Y5, Y2
+	VBROADCASTI128 constant25<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMADD213PD    Y0, Y6, Y7
+	VMOVAPS        Y2, Y0
+	VFMADD213PD    Y1, Y6, Y0
+	VBROADCASTI128 constant26<>+0(SB), Y1
+	VMOVAPS        Y3, Y6
+	VFMADD213PD    Y7, Y1, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PD    Y0, Y1, Y7
+	VBROADCASTI128 constant27<>+0(SB), Y0
+	VBROADCASTI128 constant28<>+0(SB), Y1
+	VMOVAPS        Y0, Y8
+	VFMADD213PD    Y1, Y6, Y8
+	VMOVAPS        Y0, Y0
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant29<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant30<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant31<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant32<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant33<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant34<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant35<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant36<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant37<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant37<>+0(SB), Y1
+	VFMADD213PD    Y1, Y6, Y8
+	VFMADD213PD    Y1, Y7, Y0
+	VBROADCASTI128 constant38<>+0(SB), Y1
+	VBROADCASTI128 constant39<>+0(SB), Y6
+	VFMADD213PD    Y6, Y1, Y3
+	VFMADD213PD    Y6, Y1, Y2
+	VPSUBQ         Y3, Y4, Y1
+	VPSUBQ         Y2, Y5, Y4
+	VPSLLQ         $0x34, Y3, Y3
+	VPSLLQ         $0x34, Y2, Y2
+	VMULPD         Y3, Y8, Y3
+	VMULPD         Y2, Y0, Y0
+	VPSLLQ         $0x34, Y1, Y1
+	VPSLLQ         $0x34, Y4, Y2
+	VMULPD         Y1, Y3, Y1
+	VMULPD         Y2, Y0, Y0
+	VMOVUPS        Y1, (DX)(CX*1)
+	VMOVUPS        Y0, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant21<>+0(SB), Y2
+	VMINPD         Y1, Y2, Y1
+	VBROADCASTI128 constant22<>+0(SB), Y2
+	VMAXPD         Y1, Y2, Y1
+	VBROADCASTI128 constant23<>+0(SB), Y2
+	VBROADCASTI128 constant24<>+0(SB), Y3
+	VMOVAPS        Y1, Y4
+	VFMADD213PD    Y3, Y2, Y4
+	VBROADCASTI128 constant24<>+0(SB), Y2
+	VSUBPD         Y2, Y4, Y2
+	VBROADCASTI128 constant25<>+0(SB), Y3
+	VMOVAPS        Y2, Y5
+	VFMADD213PD    Y1, Y3, Y5
+	VBROADCASTI128 constant26<>+0(SB), Y1
+	VMOVAPS        Y2, Y3
+	VFMADD213PD    Y5, Y1, Y3
+	VBROADCASTI128 constant27<>+0(SB), Y1
+	VBROADCASTI128 constant28<>+0(SB), Y5
+	VMOVAPS        Y1, Y1
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant29<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant30<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant31<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant32<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant33<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant34<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant35<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant36<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y1
+	VBROADCASTI128 constant38<>+0(SB), Y3
+	VBROADCASTI128 constant39<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VPSUBQ         Y2, Y4, Y3
+	VPSLLQ         $0x34, Y2, Y2
+	VMULPD         Y2, Y1, Y1
+	VPSLLQ         $0x34, Y3, Y2
+	VMULPD         Y2, Y1, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant21<>+0(SB)/8, $0x4087500000000000
+DATA constant21<>+8(SB)/8, $0x4087500000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0xc087500000000000
+DATA constant22<>+8(SB)/8, $0xc087500000000000
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant23<>+8(SB)/8, $0x3ff71547652b82fe
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0x43380000000007fe
+DATA constant24<>+8(SB)/8, $0x43380000000007fe
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0xbfe62e42fefa39ef
+DATA constant25<>+8(SB)/8, $0xbfe62e42fefa39ef
+GLOBL constant25<>(SB), RODATA|NOPTR, $16
+
+DATA constant26<>+0(SB)/8, $0xbc7abc9e3b39803f
+DATA constant26<>+8(SB)/8, $0xbc7abc9e3b39803f
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
+
+DATA constant27<>+0(SB)/8, $0x3e5af4e71a5813d4
+DATA constant27<>+8(SB)/8, $0x3e5af4e71a5813d4
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
+DATA constant28<>+0(SB)/8, $0x3e92891ea1f3dfc8
+DATA constant28<>+8(SB)/8, $0x3e92891ea1f3dfc8
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
+
+DATA constant29<>+0(SB)/8, $0x3ec71de01f008d38
+DATA constant29<>+8(SB)/8, $0x3ec71de01f008d38
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
+
+DATA constant30<>+0(SB)/8, $0x3efa019b8b843baf
+DATA constant30<>+8(SB)/8, $0x3efa019b8b843baf
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
+
+DATA constant31<>+0(SB)/8, $0x3f2a01a01abfcb4f
+DATA constant31<>+8(SB)/8, $0x3f2a01a01abfcb4f
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
+
+DATA constant32<>+0(SB)/8, $0x3f56c16c178a1c27
+DATA constant32<>+8(SB)/8, $0x3f56c16c178a1c27
+GLOBL constant32<>(SB), RODATA|NOPTR, $16
+
+DATA constant33<>+0(SB)/8, $0x3f811111111100b6
+DATA constant33<>+8(SB)/8, $0x3f811111111100b6
+GLOBL constant33<>(SB), RODATA|NOPTR, $16
+
+DATA constant34<>+0(SB)/8, $0x3fa5555555553d2b
+DATA constant34<>+8(SB)/8, $0x3fa5555555553d2b
+GLOBL constant34<>(SB), RODATA|NOPTR, $16
+
+DATA constant35<>+0(SB)/8, $0x3fc5555555555557
+DATA constant35<>+8(SB)/8, $0x3fc5555555555557
+GLOBL constant35<>(SB), RODATA|NOPTR, $16
+
+DATA constant36<>+0(SB)/8, $0x3fe0000000000001
+DATA constant36<>+8(SB)/8, $0x3fe0000000000001
+GLOBL constant36<>(SB), RODATA|NOPTR, $16
+
+DATA constant37<>+0(SB)/8, $0x3ff0000000000000
+DATA constant37<>+8(SB)/8, $0x3ff0000000000000
+GLOBL constant37<>(SB), RODATA|NOPTR, $16
+
+DATA constant38<>+0(SB)/8, $0x3fe0000000000000
+DATA constant38<>+8(SB)/8, $0x3fe0000000000000
+GLOBL constant38<>(SB), RODATA|NOPTR, $16
+
+DATA constant39<>+0(SB)/8, $0x43380000000003ff
+DATA constant39<>+8(SB)/8, $0x43380000000003ff
+GLOBL constant39<>(SB), RODATA|NOPTR, $16
+
+// func logFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·logFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant40<>+0(SB), Y2
+	VCMPPS         $0x01, Y2, Y0, Y3
+	VCMPPS         $0x01, Y2, Y1, Y2
+	VBROADCASTI128 constant41<>+0(SB), Y4
+	VMULPS         Y4, Y0, Y5
+	VMULPS         Y4, Y1, Y4
+	VBLENDVPS      Y3, Y5, Y0, Y5
+	VBLENDVPS      Y2, Y4, Y1, Y4
+	VBROADCASTI128 constant42<>+0(SB), Y6
+	VBROADCASTI128 constant43<>+0(SB), Y7
+	VBLENDVPS      Y3, Y6, Y7, Y3
+	VBLENDVPS      Y2, Y6, Y7, Y2
+	VBROADCASTI128 constant44<>+0(SB), Y6
+	VPADDD         Y6, Y5, Y5
+	VPADDD         Y6, Y4, Y4
+	VPSRLD         $0x17, Y5, Y6
+	VPSRLD         $0x17, Y4, Y7
+	VBROADCASTI128 constant41<>+0(SB), Y8
+	VXORPS         Y8, Y6, Y6
+	VXORPS         Y8, Y7, Y7
+	VSUBPS         Y3, Y6, Y3
+	VSUBPS         Y2, Y7, Y2
+	VBROADCASTI128 constant45<>+0(SB), Y6
+	VANDPS         Y6, Y5, Y5
+	VANDPS         Y6, Y4, Y4
+	VBROADCASTI128 constant46<>+0(SB), Y6
+	VPADDD         Y6, Y5, Y5
+	VPADDD         Y6, Y4, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VSUBPS         Y6, Y5, Y5
+	VSUBPS         Y6, Y4, Y4
+	VBROADCASTI128 constant47<>+0(SB), Y6
+	VADDPS         Y6, Y5, Y7
+	VADDPS         Y6, Y4, Y6
+	VDIVPS         Y7, Y5, Y7
+	VDIVPS         Y6, Y4, Y6
+	VMULPS         Y7, Y7, Y8
+	VMULPS         Y6, Y6, Y9
+	VBROADCASTI128 constant48<>+0(SB), Y10
+	VBROADCASTI128 constant49<>+0(SB), Y11
+	VMOVAPS        Y10, Y12
+	VFMADD213PS    Y11, Y8, Y12
+	VMOVAPS        Y10, Y10
+	VFMADD213PS    Y11, Y9, Y10
+	VBROADCASTI128 constant50<>+0(SB), Y11
+	VFMADD213PS    Y11, Y8, Y12
+	VFMADD213PS    Y11, Y9, Y10
+	VFMSUB213PS    Y5, Y12, Y8
+	VFMSUB213PS    Y4, Y10, Y9
+	VBROADCASTI128 constant51<>+0(SB), Y10
+	VMULPS         Y10, Y3, Y11
+	VMULPS         Y10, Y2, Y10
+	VFMADD213PS    Y11, Y8, Y7
+	VFMADD213PS    Y10, Y9, Y6
+	VADDPS         Y7, Y5, Y5
+	VADDPS         Y6, Y4, Y4
+	VBROADCASTI128 constant52<>+0(SB), Y6
+	VFMADD213PS    Y5, Y6, Y3
+	VFMADD213PS    Y4, Y6, Y2
+	VBROADCASTI128 constant53<>+0(SB), Y4
+	VCMPPS         $0x01, Y4, Y0, Y5
+	VCMPPS         $0x01, Y4, Y1, Y4
+	VBLENDVPS      Y5, Y3, Y0, Y3
+	VBLENDVPS      Y4, Y2, Y1, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPS         $0x00, Y4, Y0, Y5
+	VCMPPS         $0x00, Y4, Y1, Y4
+	VBROADCASTI128 constant54<>+0(SB), Y6
+	VBLENDVPS      Y5, Y6, Y3, Y3
+	VBLENDVPS      Y4, Y6, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPS         $0x01, Y4, Y0, Y0
+	VCMPPS         $0x01, Y4, Y1, Y1
+	VBROADCASTI128 constant55<>+0(SB), Y4
+	VBLENDVPS      Y0, Y4, Y3, Y0
+	VBLENDVPS      Y1, Y4, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant40<>+0(SB), Y2
+	VCMPPS         $0x01, Y2, Y1, Y2
+	VBROADCASTI128 constant41<>+0(SB), Y3
+	VMULPS         Y3, Y1, Y3
+	VBLENDVPS      Y2, Y3, Y1, Y3
+	VBROADCASTI128 constant42<>+0(SB), Y4
+	VBROADCASTI128 constant43<>+0(SB), Y5
+	VBLENDVPS      Y2, Y4, Y5, Y2
+	VBROADCASTI128 constant44<>+0(SB), Y4
+	VPADDD         Y4, Y3, Y3
+	VPSRLD         $0x17, Y3, Y4
+	VBROADCASTI128 constant41<>+0(SB), Y5
+	VXORPS         Y5, Y4, Y4
+	VSUBPS         Y2, Y4, Y2
+	VBROADCASTI128 constant45<>+0(SB), Y4
+	VANDPS         Y4, Y3, Y3
+	VBROADCASTI128 constant46<>+0(SB), Y4
+	VPADDD         Y4, Y3, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y4
+	VSUBPS         Y4, Y3, Y3
+	VBROADCASTI128 constant47<>+0(SB), Y4
+	VADDPS         Y4, Y3, Y4
+	VDIVPS         Y4, Y3, Y4
+	VMULPS         Y4, Y4, Y5
+	VBROADCASTI128 constant48<>+0(SB), Y6
+	VBROADCASTI128 constant49<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PS    Y7, Y5, Y6
+	VBROADCASTI128 constant50<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y6
+	VFMSUB213PS    Y3, Y6, Y5
+	VBROADCASTI128 constant51<>+0(SB), Y6
+	VMULPS         Y6, Y2, Y6
+	VFMADD213PS    Y6, Y5, Y4
+	VADDPS         Y4, Y3, Y3
+	VBROADCASTI128 constant52<>+0(SB), Y4
+	VFMADD213PS    Y3, Y4, Y2
+	VBROADCASTI128 constant53<>+0(SB), Y3
+	VCMPPS         $0x01, Y3, Y1, Y3
+	VBLENDVPS      Y3, Y2, Y1, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VCMPPS         $0x00, Y3, Y1, Y3
+	VBROADCASTI128 constant54<>+0(SB), Y4
+	VBLENDVPS      Y3, Y4, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VCMPPS         $0x01, Y3, Y1, Y1
+	VBROADCASTI128 constant55<>+0(SB), Y3
+	VBLENDVPS      Y1, Y3, Y2, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant40<>+0(SB)/8, $0x0080000000800000
+DATA constant40<>+8(SB)/8, $0x0080000000800000
+GLOBL constant40<>(SB), RODATA|NOPTR, $16
+
+DATA constant41<>+0(SB)/8, $0x4b0000004b000000
+DATA constant41<>+8(SB)/8, $0x4b0000004b000000
+GLOBL constant41<>(SB), RODATA|NOPTR, $16
+
+DATA constant42<>+0(SB)/8, $0x4b0000964b000096
+DATA constant42<>+8(SB)/8, $0x4b0000964b000096
+GLOBL constant42<>(SB), RODATA|NOPTR, $16
+
+DATA constant43<>+0(SB)/8, $0x4b00007f4b00007f
+DATA constant43<>+8(SB)/8, $0x4b00007f4b00007f
+GLOBL constant43<>(SB), RODATA|NOPTR, $16
+
+DATA constant44<>+0(SB)/8, $0x004afb0d004afb0d
+DATA constant44<>+8(SB)/8, $0x004afb0d004afb0d
+GLOBL constant44<>(SB), RODATA|NOPTR, $16
+
+DATA constant45<>+0(SB)/8, $0x007fffff007fffff
+DATA constant45<>+8(SB)/8, $0x007fffff007fffff
+GLOBL constant45<>(SB), RODATA|NOPTR, $16
+
+DATA constant46<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA constant46<>+8(SB)/8, $0x3f3504f33f3504f3
+GLOBL constant46<>(SB), RODATA|NOPTR, $16
+
+DATA constant47<>+0(SB)/8, $0x4000000040000000
+DATA constant47<>+8(SB)/8, $0x4000000040000000
+GLOBL constant47<>(SB), RODATA|NOPTR, $16
+
+DATA constant48<>+0(SB)/8, $0x3e97774f3e97774f
+DATA constant48<>+8(SB)/8, $0x3e97774f3e97774f
+GLOBL constant48<>(SB), RODATA|NOPTR, $16
+
+DATA constant49<>+0(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constant49<>+8(SB)/8, $0x3eccbdfd3eccbdfd
+GLOBL constant49<>(SB), RODATA|NOPTR, $16
+
+DATA constant50<>+0(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constant50<>+8(SB)/8, $0x3f2aaaae3f2aaaae
+GLOBL constant50<>(SB), RODATA|NOPTR, $16
+
+DATA constant51<>+0(SB)/8, $0xb102e308b102e308
+DATA constant51<>+8(SB)/8, $0xb102e308b102e308
+GLOBL constant51<>(SB), RODATA|NOPTR, $16
+
+DATA constant52<>+0(SB)/8, $0x3f3172183f317218
+DATA constant52<>+8(SB)/8, $0x3f3172183f317218
+GLOBL constant52<>(SB), RODATA|NOPTR, $16
+
+DATA constant53<>+0(SB)/8, $0x7f8000007f800000
+DATA constant53<>+8(SB)/8, $0x7f8000007f800000
+GLOBL constant53<>(SB), RODATA|NOPTR, $16
+
+DATA constant54<>+0(SB)/8, $0xff800000ff800000
+DATA constant54<>+8(SB)/8, $0xff800000ff800000
+GLOBL constant54<>(SB), RODATA|NOPTR, $16
+
+DATA constant55<>+0(SB)/8, $0x7fc000007fc00000
+DATA constant55<>+8(SB)/8, $0x7fc000007fc00000
+GLOBL constant55<>(SB), RODATA|NOPTR, $16
+
+// func logFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·logFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant56<>+0(SB), Y2
+	VCMPPD         $0x01, Y2, Y0, Y3
+	VCMPPD         $0x01, Y2, Y1, Y2
+	VBROADCASTI128 constant57<>+0(SB), Y4
+	VMULPD         Y4, Y0, Y5
+	VMULPD         Y4, Y1, Y4
+	VBLENDVPD      Y3, Y5, Y0, Y5
+	VBLENDVPD      Y2, Y4, Y1, Y4
+	VBROADCASTI128 constant58<>+0(SB), Y6
+	VBROADCASTI128 constant59<>+0(SB), Y7
+	VBLENDVPD      Y3, Y6, Y7, Y3
+	VBLENDVPD      Y2, Y6, Y7, Y2
+	VBROADCASTI128 constant60<>+0(SB), Y6
+	VPADDQ         Y6, Y5, Y5
+	VPADDQ         Y6, Y4, Y4
+	VPSRLQ         $0x34, Y5, Y6
+	VPSRLQ         $0x34, Y4, Y7
+	VBROADCASTI128 constant57<>+0(SB), Y8
+	VXORPD         Y8, Y6, Y6
+	VXORPD         Y8, Y7, Y7
+	VSUBPD         Y3, Y6, Y3
+	VSUBPD         Y2, Y7, Y2
+	VBROADCASTI128 constant61<>+0(SB), Y6
+	VANDPD         Y6, Y5, Y5
+	VANDPD         Y6, Y4, Y4
+	VBROADCASTI128 constant62<>+0(SB), Y6
+	VPADDQ         Y6, Y5, Y5
+	VPADDQ         Y6, Y4, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VSUBPD         Y6, Y5, Y5
+	VSUBPD         Y6, Y4, Y4
+	VBROADCASTI128 constant63<>+0(SB), Y6
+	VADDPD         Y6, Y5, Y7
+	VADDPD         Y6, Y4, Y6
+	VDIVPD         Y7, Y5, Y7
+	VDIVPD         Y6, Y4, Y6
+	VMULPD         Y7, Y7, Y8
+	VMULPD         Y6, Y6, Y9
+	VBROADCASTI128 constant64<>+0(SB), Y10
+	VBROADCASTI128 constant65<>+0(SB), Y11
+	VMOVAPS        Y10, Y12
+	VFMADD213PD    Y11, Y8, Y12
+	VMOVAPS        Y10, Y10
+	VFMADD213PD    Y11, Y9, Y10
+	VBROADCASTI128 constant66<>+0(SB), Y11
+	VFMADD213PD    Y11, Y8, Y12
+	VFMADD213PD    Y11, Y9, Y10
+	VBROADCASTI128 constant67<>+0(SB), Y11
+	VFMADD213PD    Y11, Y8, Y12
+	VFMADD213PD    Y11, Y9, Y10
+	VBROADCASTI128 constant68<>+0(SB), Y11
+	VFMADD213PD    Y11, Y8, Y12
+	VFMADD213PD    Y11, Y9, Y10
+	VBROADCASTI128 constant69<>+0(SB), Y11
+	VFMADD213PD    Y11, Y8, Y12
+	VFMADD213PD    Y11, Y9, Y10
+	VBROADCASTI128 constant70<>+0(SB), Y11
+	VFMADD213PD    Y11, Y8, Y12
+	VFMADD213PD    Y11, Y9, Y10
+	VFMSUB213PD    Y5, Y12, Y8
+	VFMSUB213PD    Y4, Y10, Y9
+	VBROADCASTI128 constant71<>+0(SB), Y10
+	VMULPD         Y10, Y3, Y11
+	VMULPD         Y10, Y2, Y10
+	VFMADD213PD    Y11, Y8, Y7
+	VFMADD213PD    Y10, Y9, Y6
+	VADDPD         Y7, Y5, Y5
+	VADDPD         Y6, Y4, Y4
+	VBROADCASTI128 constant72<>+0(SB), Y6
+	VFMADD213PD    Y5, Y6, Y3
+	VFMADD213PD    Y4, Y6, Y2
+	VBROADCASTI128 constant73<>+0(SB), Y4
+	VCMPPD         $0x01, Y4, Y0, Y5
+	VCMPPD         $0x01, Y4, Y1, Y4
+	VBLENDVPD      Y5, Y3, Y0, Y3
+	VBLENDVPD      Y4, Y2, Y1, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPD         $0x00, Y4, Y0, Y5
+	VCMPPD         $0x00, Y4, Y1, Y4
+	VBROADCASTI128 constant74<>+0(SB), Y6
+	VBLENDVPD      Y5, Y6, Y3, Y3
+	VBLENDVPD      Y4, Y6, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPD         $0x01, Y4, Y0, Y0
+	VCMPPD         $0x01, Y4, Y1, Y1
+	VBROADCASTI128 constant75<>+0(SB), Y4
+	VBLENDVPD      Y0, Y4, Y3, Y0
+	VBLENDVPD      Y1, Y4, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant56<>+0(SB), Y2
+	VCMPPD         $0x01, Y2, Y1, Y2
+	VBROADCASTI128 constant57<>+0(SB), Y3
+	VMULPD         Y3, Y1, Y3
+	VBLENDVPD      Y2, Y3, Y1, Y3
+	VBROADCASTI128 constant58<>+0(SB), Y4
+	VBROADCASTI128 constant59<>+0(SB), Y5
+	VBLENDVPD      Y2, Y4, Y5, Y2
+	VBROADCASTI128 constant60<>+0(SB), Y4
+	VPADDQ         Y4, Y3, Y3
+	VPSRLQ         $0x34, Y3, Y4
+	VBROADCASTI128 constant57<>+0(SB), Y5
+	VXORPD         Y5, Y4, Y4
+	VSUBPD         Y2, Y4, Y2
+	VBROADCASTI128 constant61<>+0(SB), Y4
+	VANDPD         Y4, Y3, Y3
+	VBROADCASTI128 constant62<>+0(SB), Y4
+	VPADDQ         Y4, Y3, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y4
+	VSUBPD         Y4, Y3, Y3
+	VBROADCASTI128 constant63<>+0(SB), Y4
+	VADDPD         Y4, Y3, Y4
+	VDIVPD         Y4, Y3, Y4
+	VMULPD         Y4, Y4, Y5
+	VBROADCASTI128 constant64<>+0(SB), Y6
+	VBROADCASTI128 constant65<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PD    Y7, Y5, Y6
+	VBROADCASTI128 constant66<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y6
+	VBROADCASTI128 constant67<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y6
+	VBROADCASTI128 constant68<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y6
+	VBROADCASTI128 constant69<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y6
+	VBROADCASTI128 constant70<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y6
+	VFMSUB213PD    Y3, Y6, Y5
+	VBROADCASTI128 constant71<>+0(SB), Y6
+	VMULPD         Y6, Y2, Y6
+	VFMADD213PD    Y6, Y5, Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTI128 constant72<>+0(SB), Y4
+	VFMADD213PD    Y3, Y4, Y2
+	VBROADCASTI128 constant73<>+0(SB), Y3
+	VCMPPD         $0x01, Y3, Y1, Y3
+	VBLENDVPD      Y3, Y2, Y1, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VCMPPD         $0x00, Y3, Y1, Y3
+	VBROADCASTI128 constant74<>+0(SB), Y4
+	VBLENDVPD      Y3, Y4, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VCMPPD         $0x01, Y3, Y1, Y1
+	VBROADCASTI128 constant75<>+0(SB), Y3
+	VBLENDVPD      Y1, Y3, Y2, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant56<>+0(SB)/8, $0x0010000000000000
+DATA constant56<>+8(SB)/8, $0x0010000000000000
+GLOBL constant56<>(SB), RODATA|NOPTR, $16
+
+DATA constant57<>+0(SB)/8, $0x4330000000000000
+DATA constant57<>+8(SB)/8, $0x4330000000000000
+GLOBL constant57<>(SB), RODATA|NOPTR, $16
+
+DATA constant58<>+0(SB)/8, $0x4330000000000433
+DATA constant58<>+8(SB)/8, $0x4330000000000433
+GLOBL constant58<>(SB), RODATA|NOPTR, $16
+
+DATA constant59<>+0(SB)/8, $0x43300000000003ff
+DATA constant59<>+8(SB)/8, $0x43300000000003ff
+GLOBL constant59<>(SB), RODATA|NOPTR, $16
+
+DATA constant60<>+0(SB)/8, $0x00095f619980c433
+DATA constant60<>+8(SB)/8, $0x00095f619980c433
+GLOBL constant60<>(SB), RODATA|NOPTR, $16
+
+DATA constant61<>+0(SB)/8, $0x000fffffffffffff
+DATA constant61<>+8(SB)/8, $0x000fffffffffffff
+GLOBL constant61<>(SB), RODATA|NOPTR, $16
+
+DATA constant62<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant62<>+8(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL constant62<>(SB), RODATA|NOPTR, $16
+
+DATA constant63<>+0(SB)/8, $0x4000000000000000
+DATA constant63<>+8(SB)/8, $0x4000000000000000
+GLOBL constant63<>(SB), RODATA|NOPTR, $16
+
+DATA constant64<>+0(SB)/8, $0x3fc2b6ada4e6cac0
+DATA constant64<>+8(SB)/8, $0x3fc2b6ada4e6cac0
+GLOBL constant64<>(SB), RODATA|NOPTR, $16
+
+DATA constant65<>+0(SB)/8, $0x3fc39fcd91739d16
+DATA constant65<>+8(SB)/8, $0x3fc39fcd91739d16
+GLOBL constant65<>(SB), RODATA|NOPTR, $16
+
+DATA constant66<>+0(SB)/8, $0x3fc7462c0aff40b1
+DATA constant66<>+8(SB)/8, $0x3fc7462c0aff40b1
+GLOBL constant66<>(SB), RODATA|NOPTR, $16
+
+DATA constant67<>+0(SB)/8, $0x3fcc71c62ba3869b
+DATA constant67<>+8(SB)/8, $0x3fcc71c62ba3869b
+GLOBL constant67<>(SB), RODATA|NOPTR, $16
+
+DATA constant68<>+0(SB)/8, $0x3fd2492492e143e6
+DATA constant68<>+8(SB)/8, $0x3fd2492492e143e6
+GLOBL constant68<>(SB), RODATA|NOPTR, $16
+
+DATA constant69<>+0(SB)/8, $0x3fd999999999519a
+DATA constant69<>+8(SB)/8, $0x3fd999999999519a
+GLOBL constant69<>(SB), RODATA|NOPTR, $16
+
+DATA constant70<>+0(SB)/8, $0x3fe5555555555558
+DATA constant70<>+8(SB)/8, $0x3fe5555555555558
+GLOBL constant70<>(SB), RODATA|NOPTR, $16
+
+DATA constant71<>+0(SB)/8, $0x3c7abc9e3b39803f
+DATA constant71<>+8(SB)/8, $0x3c7abc9e3b39803f
+GLOBL constant71<>(SB), RODATA|NOPTR, $16
+
+DATA constant72<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA constant72<>+8(SB)/8, $0x3fe62e42fefa39ef
+GLOBL constant72<>(SB), RODATA|NOPTR, $16
+
+DATA constant73<>+0(SB)/8, $0x7ff0000000000000
+DATA constant73<>+8(SB)/8, $0x7ff0000000000000
+GLOBL constant73<>(SB), RODATA|NOPTR, $16
+
+DATA constant74<>+0(SB)/8, $0xfff0000000000000
+DATA constant74<>+8(SB)/8, $0xfff0000000000000
+GLOBL constant74<>(SB), RODATA|NOPTR, $16
+
+DATA constant75<>+0(SB)/8, $0x7ff8000000000001
+DATA constant75<>+8(SB)/8, $0x7ff8000000000001
+GLOBL constant75<>(SB), RODATA|NOPTR, $16
+
+// func tanhFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·tanhFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y0, Y3
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant76<>+0(SB), Y4
+	VMINPS         Y3, Y4, Y3
+	VMINPS         Y2, Y4, Y2
+	VADDPS         Y3, Y3, Y4
+	VADDPS         Y2, Y2, Y5
+	VBROADCASTI128 constant10<>+0(SB), Y6
+	VBROADCASTI128 constant11<>+0(SB), Y7
+	VMOVAPS        Y4, Y8
+	VFMADD213PS    Y7, Y6, Y8
+	VMOVAPS        Y5, Y9
+	VFMADD213PS    Y7, Y6, Y9
+	VBROADCASTI128 constant11<>+0(SB), Y6
+	VSUBPS         Y6, Y8, Y7
+	VSUBPS         Y6, Y9, Y6
+	VBROADCASTI128 constant12<>+0(SB), Y10
+	VMOVAPS        Y7, Y11
+	VFMADD213PS    Y4, Y10, Y11
+	VMOVAPS        Y6, Y4
+	VFMADD213PS    Y5, Y10, Y4
+	VBROADCASTI128 constant13<>+0(SB), Y5
+	VMOVAPS        Y7, Y10
+	VFMADD213PS    Y11, Y5, Y10
+	VMOVAPS        Y6, Y11
+	VFMADD213PS    Y4, Y5, Y11
+	VBROADCASTI128 constant14<>+0(SB), Y4
+	VBROADCASTI128 constant15<>+0(SB), Y5
+	VMOVAPS        Y4, Y12
+	VFMADD213PS    Y5, Y10, Y12
+	VMOVAPS        Y4, Y4
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant16<>+0(SB), Y5
+	VFMADD213PS    Y5, Y10, Y12
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant17<>+0(SB), Y5
+	VFMADD213PS    Y5, Y10, Y12
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant18<>+0(SB), Y5
+	VFMADD213PS    Y5, Y10, Y12
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VFMADD213PS    Y5, Y10, Y12
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VFMADD213PS    Y5, Y10, Y12
+	VFMADD213PS    Y5, Y11, Y4
+	VBROADCASTI128 constant18<>+0(SB), Y5
+	VBROADCASTI128 constant20<>+0(SB), Y10
+	VFMADD213PS    Y10, Y5, Y7
+	VFMADD213PS    Y10, Y5, Y6
+	VPSUBD         Y7, Y8, Y5
+	VPSUBD         Y6, Y9, Y8
+	VPSLLD         $0x17, Y7, Y7
+	VPSLLD         $0x17, Y6, Y6
+	VMULPS         Y7, Y12, Y7
+	VMULPS         Y6, Y4, Y4
+	VPSLLD         $0x17, Y5, Y5
+	VPSLLD         $0x17, Y8, Y6
+	VMULPS         Y5, Y7, Y5
+	VMULPS         Y6, Y4, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VADDPS         Y6, Y5, Y5
+	VADDPS         Y6, Y4, Y4
+	VBROADCASTI128 constant47<>+0(SB), Y6
+	VDIVPS         Y5, Y6, Y5
+	VDIVPS         Y4, Y6, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VSUBPS         Y5, Y6, Y5
+	VSUBPS         Y4, Y6, Y4
+	VMULPS         Y3, Y3, Y6
+	VMULPS         Y2, Y2, Y7
+	VBROADCASTI128 constant77<>+0(SB), Y8
+	VBROADCASTI128 constant78<>+0(SB), Y9
+	VMOVAPS        Y8, Y10
+	VFMADD213PS    Y9, Y6, Y10
+	VMOVAPS        Y8, Y8
+	VFMADD213PS    Y9, Y7, Y8
+	VBROADCASTI128 constant79<>+0(SB), Y9
+	VFMADD213PS    Y9, Y6, Y10
+	VFMADD213PS    Y9, Y7, Y8
+	VBROADCASTI128 constant80<>+0(SB), Y9
+	VFMADD213PS    Y9, Y6, Y10
+	VFMADD213PS    Y9, Y7, Y8
+	VBROADCASTI128 constant81<>+0(SB), Y9
+	VFMADD213PS    Y9, Y6, Y10
+	VFMADD213PS    Y9, Y7, Y8
+	VMULPS         Y10, Y6, Y6
+	VMULPS         Y8, Y7, Y7
+	VFMADD213PS    Y3, Y3, Y6
+	VFMADD213PS    Y2, Y2, Y7
+	VBROADCASTI128 constant82<>+0(SB), Y8
+	VCMPPS         $0x01, Y8, Y3, Y3
+	VCMPPS         $0x01, Y8, Y2, Y2
+	VBLENDVPS      Y3, Y6, Y5, Y3
+	VBLENDVPS      Y2, Y7, Y4, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y0, Y0
+	VANDPS         Y4, Y1, Y1
+	VXORPS         Y0, Y3, Y0
+	VXORPS         Y1, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant76<>+0(SB), Y3
+	VMINPS         Y2, Y3, Y2
+	VADDPS         Y2, Y2, Y3
+	VBROADCASTI128 constant10<>+0(SB), Y4
+	VBROADCASTI128 constant11<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PS    Y5, Y4, Y6
+	VBROADCASTI128 constant11<>+0(SB), Y4
+	VSUBPS         Y4, Y6, Y4
+	VBROADCASTI128 constant12<>+0(SB), Y5
+	VMOVAPS        Y4, Y7
+	VFMADD213PS    Y3, Y5, Y7
+	VBROADCASTI128 constant13<>+0(SB), Y3
+	VMOVAPS        Y4, Y5
+	VFMADD213PS    Y7, Y3, Y5
+	VBROADCASTI128 constant14<>+0(SB), Y3
+	VBROADCASTI128 constant15<>+0(SB), Y7
+	VMOVAPS        Y3, Y3
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant16<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant17<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant18<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y3
+	VBROADCASTI128 constant18<>+0(SB), Y5
+	VBROADCASTI128 constant20<>+0(SB), Y7
+	VFMADD213PS    Y7, Y5, Y4
+	VPSUBD         Y4, Y6, Y5
+	VPSLLD         $0x17, Y4, Y4
+	VMULPS         Y4, Y3, Y3
+	VPSLLD         $0x17, Y5, Y4
+	VMULPS         Y4, Y3, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y4
+	VADDPS         Y4, Y3, Y3
+	VBROADCASTI128 constant47<>+0(SB), Y4
+	VDIVPS         Y3, Y4, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y4
+	VSUBPS         Y3, Y4, Y3
+	VMULPS         Y2, Y2, Y4
+	VBROADCASTI128 constant77<>+0(SB), Y5
+	VBROADCASTI128 constant78<>+0(SB), Y6
+	VMOVAPS        Y5, Y5
+	VFMADD213PS    Y6, Y4, Y5
+	VBROADCASTI128 constant79<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y5
+	VBROADCASTI128 constant80<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y5
+	VBROADCASTI128 constant81<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y5
+	VMULPS         Y5, Y4, Y4
+	VFMADD213PS    Y2, Y2, Y4
+	VBROADCASTI128 constant82<>+0(SB), Y5
+	VCMPPS         $0x01, Y5, Y2, Y2
+	VBLENDVPS      Y2, Y4, Y3, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VANDPS         Y3, Y1, Y1
+	VXORPS         Y1, Y2, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant76<>+0(SB)/8, $0x41a0000041a00000
+DATA constant76<>+8(SB)/8, $0x41a0000041a00000
+GLOBL constant76<>(SB), RODATA|NOPTR, $16
+
+DATA constant77<>+0(SB)/8, $0xbbc80c04bbc80c04
+DATA constant77<>+8(SB)/8, $0xbbc80c04bbc80c04
+GLOBL constant77<>(SB), RODATA|NOPTR, $16
+
+DATA constant78<>+0(SB)/8, $0x3cac0fd43cac0fd4
+DATA constant78<>+8(SB)/8, $0x3cac0fd43cac0fd4
+GLOBL constant78<>(SB), RODATA|NOPTR, $16
+
+DATA constant79<>+0(SB)/8, $0xbd5c9470bd5c9470
+DATA constant79<>+8(SB)/8, $0xbd5c9470bd5c9470
+GLOBL constant79<>(SB), RODATA|NOPTR, $16
+
+DATA constant80<>+0(SB)/8, $0x3e0887173e088717
+DATA constant80<>+8(SB)/8, $0x3e0887173e088717
+GLOBL constant80<>(SB), RODATA|NOPTR, $16
+
+DATA constant81<>+0(SB)/8, $0xbeaaaaa9beaaaaa9
+DATA constant81<>+8(SB)/8, $0xbeaaaaa9beaaaaa9
+GLOBL constant81<>(SB), RODATA|NOPTR, $16
+
+DATA constant82<>+0(SB)/8, $0x3f2000003f200000
+DATA constant82<>+8(SB)/8, $0x3f2000003f200000
+GLOBL constant82<>(SB), RODATA|NOPTR, $16
+
+// func tanhFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·tanhFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y0, Y3
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant83<>+0(SB), Y4
+	VMINPD         Y3, Y4, Y3
+	VMINPD         Y2, Y4, Y2
+	VADDPD         Y3, Y3, Y4
+	VADDPD         Y2, Y2, Y5
+	VBROADCASTI128 constant23<>+0(SB), Y6
+	VBROADCASTI128 constant24<>+0(SB), Y7
+	VMOVAPS        Y4, Y8
+	VFMADD213PD    Y7, Y6, Y8
+	VMOVAPS        Y5, Y9
+	VFMADD213PD    Y7, Y6, Y9
+	VBROADCASTI128 constant24<>+0(SB), Y6
+	VSUBPD         Y6, Y8, Y7
+	VSUBPD         Y6, Y9, Y6
+	VBROADCASTI128 constant25<>+0(SB), Y10
+	VMOVAPS        Y7, Y11
+	VFMADD213PD    Y4, Y10, Y11
+	VMOVAPS        Y6, Y4
+	VFMADD213PD    Y5, Y10, Y4
+	VBROADCASTI128 constant26<>+0(SB), Y5
+	VMOVAPS        Y7, Y10
+	VFMADD213PD    Y11, Y5, Y10
+	VMOVAPS        Y6, Y11
+	VFMADD213PD    Y4, Y5, Y11
+	VBROADCASTI128 constant27<>+0(SB), Y4
+	VBROADCASTI128 constant28<>+0(SB), Y5
+	VMOVAPS        Y4, Y12
+	VFMADD213PD    Y5, Y10, Y12
+	VMOVAPS        Y4, Y4
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant29<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant30<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant31<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant32<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant33<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant34<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant35<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant36<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VFMADD213PD    Y5, Y10, Y12
+	VFMADD213PD    Y5, Y11, Y4
+	VBROADCASTI128 constant38<>+0(SB), Y5
+	VBROADCASTI128 constant39<>+0(SB), Y10
+	VFMADD213PD    Y10, Y5, Y7
+	VFMADD213PD    Y10, Y5, Y6
+	VPSUBQ         Y7, Y8, Y5
+	VPSUBQ         Y6, Y9, Y8
+	VPSLLQ         $0x34, Y7, Y7
+	VPSLLQ         $0x34, Y6, Y6
+	VMULPD         Y7, Y12, Y7
+	VMULPD         Y6, Y4, Y4
+	VPSLLQ         $0x34, Y5, Y5
+	VPSLLQ         $0x34, Y8, Y6
+	VMULPD         Y5, Y7, Y5
+	VMULPD         Y6, Y4, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VADDPD         Y6, Y5, Y5
+	VADDPD         Y6, Y4, Y4
+	VBROADCASTI128 constant63<>+0(SB), Y6
+	VDIVPD         Y5, Y6, Y5
+	VDIVPD         Y4, Y6, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VSUBPD         Y5, Y6, Y5
+	VSUBPD         Y4, Y6, Y4
+	VMULPD         Y3, Y3, Y6
+	VMULPD         Y2, Y2, Y7
+	VBROADCASTI128 constant84<>+0(SB), Y8
+	VBROADCASTI128 constant85<>+0(SB), Y9
+	VMOVAPS        Y8, Y10
+	VFMADD213PD    Y9, Y6, Y10
+	VMOVAPS        Y8, Y8
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant86<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant87<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant88<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant89<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant90<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant91<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant92<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant93<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VBROADCASTI128 constant94<>+0(SB), Y9
+	VFMADD213PD    Y9, Y6, Y10
+	VFMADD213PD    Y9, Y7, Y8
+	VMULPD         Y10, Y6, Y6
+	VMULPD         Y8, Y7, Y7
+	VFMADD213PD    Y3, Y3, Y6
+	VFMADD213PD    Y2, Y2, Y7
+	VBROADCASTI128 constant95<>+0(SB), Y8
+	VCMPPD         $0x01, Y8, Y3, Y3
+	VCMPPD         $0x01, Y8, Y2, Y2
+	VBLENDVPD      Y3, Y6, Y5, Y3
+	VBLENDVPD      Y2, Y7, Y4, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y0, Y0
+	VANDPD         Y4, Y1, Y1
+	VXORPD         Y0, Y3, Y0
+	VXORPD         Y1, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant83<>+0(SB), Y3
+	VMINPD         Y2, Y3, Y2
+	VADDPD         Y2, Y2, Y3
+	VBROADCASTI128 constant23<>+0(SB), Y4
+	VBROADCASTI128 constant24<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PD    Y5, Y4, Y6
+	VBROADCASTI128 constant24<>+0(SB), Y4
+	VSUBPD         Y4, Y6, Y4
+	VBROADCASTI128 constant25<>+0(SB), Y5
+	VMOVAPS        Y4, Y7
+	VFMADD213PD    Y3, Y5, Y7
+	VBROADCASTI128 constant26<>+0(SB), Y3
+	VMOVAPS        Y4, Y5
+	VFMADD213PD    Y7, Y3, Y5
+	VBROADCASTI128 constant27<>+0(SB), Y3
+	VBROADCASTI128 constant28<>+0(SB), Y7
+	VMOVAPS        Y3, Y3
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant29<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant30<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant31<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant32<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant33<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant34<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant35<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant36<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y3
+	VBROADCASTI128 constant38<>+0(SB), Y5
+	VBROADCASTI128 constant39<>+0(SB), Y7
+	VFMADD213PD    Y7, Y5, Y4
+	VPSUBQ         Y4, Y6, Y5
+	VPSLLQ         $0x34, Y4, Y4
+	VMULPD         Y4, Y3, Y3
+	VPSLLQ         $0x34, Y5, Y4
+	VMULPD         Y4, Y3, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y4
+	VADDPD         Y4, Y3, Y3
+	VBROADCASTI128 constant63<>+0(SB), Y4
+	VDIVPD         Y3, Y4, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y4
+	VSUBPD         Y3, Y4, Y3
+	VMULPD         Y2, Y2, Y4
+	VBROADCASTI128 constant84<>+0(SB), Y5
+	VBROADCASTI128 constant85<>+0(SB), Y6
+	VMOVAPS        Y5, Y5
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant86<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant87<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant88<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant89<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant90<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant91<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant92<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant93<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VBROADCASTI128 constant94<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VMULPD         Y5, Y4, Y4
+	VFMADD213PD    Y2, Y2, Y4
+	VBROADCASTI128 constant95<>+0(SB), Y5
+	VCMPPD         $0x01, Y5, Y2, Y2
+	VBLENDVPD      Y2, Y4, Y3, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VANDPD         Y3, Y1, Y1
+	VXORPD         Y1, Y2, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant83<>+0(SB)/8, $0x4034000000000000
+DATA constant83<>+8(SB)/8, $0x4034000000000000
+GLOBL constant83<>(SB), RODATA|NOPTR, $16
+
+DATA constant84<>+0(SB)/8, $0xbef21b6339133ae8
+DATA constant84<>+8(SB)/8, $0xbef21b6339133ae8
+GLOBL constant84<>(SB), RODATA|NOPTR, $16
+
+DATA constant85<>+0(SB)/8, $0x3f14e0e4e5c4b760
+DATA constant85<>+8(SB)/8, $0x3f14e0e4e5c4b760
+GLOBL constant85<>(SB), RODATA|NOPTR, $16
+
+DATA constant86<>+0(SB)/8, $0xbf2e40d5c063576b
+DATA constant86<>+8(SB)/8, $0xbf2e40d5c063576b
+GLOBL constant86<>(SB), RODATA|NOPTR, $16
+
+DATA constant87<>+0(SB)/8, $0x3f433fed76354ce1
+DATA constant87<>+8(SB)/8, $0x3f433fed76354ce1
+GLOBL constant87<>(SB), RODATA|NOPTR, $16
+
+DATA constant88<>+0(SB)/8, $0xbf57d807ae08b4cb
+DATA constant88<>+8(SB)/8, $0xbf57d807ae08b4cb
+GLOBL constant88<>(SB), RODATA|NOPTR, $16
+
+DATA constant89<>+0(SB)/8, $0x3f6d6d186ddd7415
+DATA constant89<>+8(SB)/8, $0x3f6d6d186ddd7415
+GLOBL constant89<>(SB), RODATA|NOPTR, $16
+
+DATA constant90<>+0(SB)/8, $0xbf8226e2951c1a02
+DATA constant90<>+8(SB)/8, $0xbf8226e2951c1a02
+GLOBL constant90<>(SB), RODATA|NOPTR, $16
+
+DATA constant91<>+0(SB)/8, $0x3f9664f48387562c
+DATA constant91<>+8(SB)/8, $0x3f9664f48387562c
+GLOBL constant91<>(SB), RODATA|NOPTR, $16
+
+DATA constant92<>+0(SB)/8, $0xbfaba1ba1b9300d9
+DATA constant92<>+8(SB)/8, $0xbfaba1ba1b9300d9
+GLOBL constant92<>(SB), RODATA|NOPTR, $16
+
+DATA constant93<>+0(SB)/8, $0x3fc11111111107f2
+DATA constant93<>+8(SB)/8, $0x3fc11111111107f2
+GLOBL constant93<>(SB), RODATA|NOPTR, $16
+
+DATA constant94<>+0(SB)/8, $0xbfd5555555555553
+DATA constant94<>+8(SB)/8, $0xbfd5555555555553
+GLOBL constant94<>(SB), RODATA|NOPTR, $16
+
+DATA constant95<>+0(SB)/8, $0x3fe4000000000000
+DATA constant95<>+8(SB)/8, $0x3fe4000000000000
+GLOBL constant95<>(SB), RODATA|NOPTR, $16
+
+// func sinFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·sinFloat32AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y0, Y3
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant96<>+0(SB), Y4
+	VCMPPS         $0x01, Y3, Y4, Y5
+	VCMPPS         $0x01, Y2, Y4, Y4
+	VTESTPS        Y5, Y5
+	JNE            single
+	VTESTPS        Y4, Y4
+	JNE            single
+	VBROADCASTI128 constant97<>+0(SB), Y4
+	VBROADCASTI128 constant98<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PS    Y5, Y4, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PS    Y5, Y4, Y7
+	VBROADCASTI128 constant98<>+0(SB), Y4
+	VSUBPS         Y4, Y6, Y5
+	VSUBPS         Y4, Y7, Y4
+	VBROADCASTI128 constant99<>+0(SB), Y8
+	VMULPS         Y8, Y5, Y9
+	VMULPS         Y8, Y4, Y8
+	VBROADCASTI128 constant99<>+0(SB), Y10
+	VMOVAPS        Y5, Y11
+	VFMSUB213PS    Y9, Y10, Y11
+	VMOVAPS        Y4, Y12
+	VFMSUB213PS    Y8, Y10, Y12
+	VBROADCASTI128 constant100<>+0(SB), Y10
+	VMOVAPS        Y5, Y13
+	VFMADD213PS    Y3, Y10, Y13
+	VMOVAPS        Y4, Y3
+	VFMADD213PS    Y2, Y10, Y3
+	VADDPS         Y9, Y13, Y2
+	VADDPS         Y8, Y3, Y10
+	VSUBPS         Y2, Y13, Y13
+	VSUBPS         Y10, Y3, Y3
+	VADDPS         Y9, Y13, Y9
+	VADDPS         Y8, Y3, Y3
+	VBROADCASTI128 constant101<>+0(SB), Y8
+	VFMADD213PS    Y11, Y8, Y5
+	VFMADD213PS    Y12, Y8, Y4
+	VADDPS         Y5, Y9, Y5
+	VADDPS         Y4, Y3, Y3
+	VMULPS         Y2, Y2, Y4
+	VMULPS         Y10, Y10, Y8
+	VBROADCASTI128 constant102<>+0(SB), Y9
+	VBROADCASTI128 constant103<>+0(SB), Y11
+	VMOVAPS        Y9, Y12
+	VFMADD213PS    Y11, Y4, Y12
+	VMOVAPS        Y9, Y9
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant104<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VMULPS         Y4, Y2, Y11
+	VMULPS         Y8, Y10, Y13
+	VFMADD213PS    Y5, Y12, Y11
+	VFMADD213PS    Y3, Y9, Y13
+	VADDPS         Y11, Y2, Y2
+	VADDPS         Y13, Y10, Y3
+	VBROADCASTI128 constant105<>+0(SB), Y5
+	VBROADCASTI128 constant106<>+0(SB), Y9
+	VMOVAPS        Y5, Y10
+	VFMADD213PS    Y9, Y4, Y10
+	VMOVAPS        Y5, Y5
+	VFMADD213PS    Y9, Y8, Y5
+	VBROADCASTI128 constant107<>+0(SB), Y9
+	VFMADD213PS    Y9, Y4, Y10
+	VFMADD213PS    Y9, Y8, Y5
+	VBROADCASTI128 constant108<>+0(SB), Y9
+	VFMADD213PS    Y9, Y4, Y10
+	VFMADD213PS    Y9, Y8, Y5
+	VBROADCASTI128 constant19<>+0(SB), Y9
+	VFMADD213PS    Y9, Y4, Y10
+	VFMADD213PS    Y9, Y8, Y5
+	VPSLLD         $0x1f, Y6, Y4
+	VPSLLD         $0x1f, Y7, Y8
+	VBLENDVPS      Y4, Y10, Y2, Y2
+	VBLENDVPS      Y8, Y5, Y3, Y3
+	VPSLLD         $0x1e, Y6, Y4
+	VPSLLD         $0x1e, Y7, Y5
+	VBROADCASTI128 constant3<>+0(SB), Y6
+	VANDPS         Y6, Y4, Y4
+	VANDPS         Y6, Y5, Y5
+	VXORPS         Y4, Y2, Y2
+	VXORPS         Y5, Y3, Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y0, Y0
+	VANDPS         Y4, Y1, Y1
+	VXORPS         Y0, Y2, Y0
+	VXORPS         Y1, Y3, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant96<>+0(SB), Y3
+	VCMPPS         $0x01, Y2, Y3, Y3
+	VTESTPS        Y3, Y3
+	JNE            done
+	VBROADCASTI128 constant97<>+0(SB), Y3
+	VBROADCASTI128 constant98<>+0(SB), Y4
+	VMOVAPS        Y2, Y5
+	VFMADD213PS    Y4, Y3, Y5
+	VBROADCASTI128 constant98<>+0(SB), Y3
+	VSUBPS         Y3, Y5, Y3
+	VBROADCASTI128 constant99<>+0(SB), Y4
+	VMULPS         Y4, Y3, Y4
+	VBROADCASTI128 constant99<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMSUB213PS    Y4, Y6, Y7
+	VBROADCASTI128 constant100<>+0(SB), Y6
+	VMOVAPS        Y3, Y8
+	VFMADD213PS    Y2, Y6, Y8
+	VADDPS         Y4, Y8, Y2
+	VSUBPS         Y2, Y8, Y6
+	VADDPS         Y4, Y6, Y4
+	VBROADCASTI128 constant101<>+0(SB), Y6
+	VFMADD213PS    Y7, Y6, Y3
+	VADDPS         Y3, Y4, Y3
+	VMULPS         Y2, Y2, Y4
+	VBROADCASTI128 constant102<>+0(SB), Y6
+	VBROADCASTI128 constant103<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant104<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VMULPS         Y4, Y2, Y7
+	VFMADD213PS    Y3, Y6, Y7
+	VADDPS         Y7, Y2, Y2
+	VBROADCASTI128 constant105<>+0(SB), Y3
+	VBROADCASTI128 constant106<>+0(SB), Y6
+	VMOVAPS        Y3, Y3
+	VFMADD213PS    Y6, Y4, Y3
+	VBROADCASTI128 constant107<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y3
+	VBROADCASTI128 constant108<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y3
+	VPSLLD         $0x1f, Y5, Y4
+	VBLENDVPS      Y4, Y3, Y2, Y2
+	VPSLLD         $0x1e, Y5, Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y3, Y3
+	VXORPS         Y3, Y2, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VANDPS         Y3, Y1, Y1
+	VXORPS         Y1, Y2, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant96<>+0(SB)/8, $0x4880000048800000
+DATA constant96<>+8(SB)/8, $0x4880000048800000
+GLOBL constant96<>(SB), RODATA|NOPTR, $16
+
+DATA constant97<>+0(SB)/8, $0x3f22f9833f22f983
+DATA constant97<>+8(SB)/8, $0x3f22f9833f22f983
+GLOBL constant97<>(SB), RODATA|NOPTR, $16
+
+DATA constant98<>+0(SB)/8, $0x4b4000004b400000
+DATA constant98<>+8(SB)/8, $0x4b4000004b400000
+GLOBL constant98<>(SB), RODATA|NOPTR, $16
+
+DATA constant99<>+0(SB)/8, $0x333bbd2e333bbd2e
+DATA constant99<>+8(SB)/8, $0x333bbd2e333bbd2e
+GLOBL constant99<>(SB), RODATA|NOPTR, $16
+
+DATA constant100<>+0(SB)/8, $0xbfc90fdbbfc90fdb
+DATA constant100<>+8(SB)/8, $0xbfc90fdbbfc90fdb
+GLOBL constant100<>(SB), RODATA|NOPTR, $16
+
+DATA constant101<>+0(SB)/8, $0x26f72ced26f72ced
+DATA constant101<>+8(SB)/8, $0x26f72ced26f72ced
+GLOBL constant101<>(SB), RODATA|NOPTR, $16
+
+DATA constant102<>+0(SB)/8, $0xb94d4ba8b94d4ba8
+DATA constant102<>+8(SB)/8, $0xb94d4ba8b94d4ba8
+GLOBL constant102<>(SB), RODATA|NOPTR, $16
+
+DATA constant103<>+0(SB)/8, $0x3c0885e53c0885e5
+DATA constant103<>+8(SB)/8, $0x3c0885e53c0885e5
+GLOBL constant103<>(SB), RODATA|NOPTR, $16
+
+DATA constant104<>+0(SB)/8, $0xbe2aaaa9be2aaaa9
+DATA constant104<>+8(SB)/8, $0xbe2aaaa9be2aaaa9
+GLOBL constant104<>(SB), RODATA|NOPTR, $16
+
+DATA constant105<>+0(SB)/8, $0x37cdd81637cdd816
+DATA constant105<>+8(SB)/8, $0x37cdd81637cdd816
+GLOBL constant105<>(SB), RODATA|NOPTR, $16
+
+DATA constant106<>+0(SB)/8, $0xbab60943bab60943
+DATA constant106<>+8(SB)/8, $0xbab60943bab60943
+GLOBL constant106<>(SB), RODATA|NOPTR, $16
+
+DATA constant107<>+0(SB)/8, $0x3d2aaaaa3d2aaaaa
+DATA constant107<>+8(SB)/8, $0x3d2aaaaa3d2aaaaa
+GLOBL constant107<>(SB), RODATA|NOPTR, $16
+
+DATA constant108<>+0(SB)/8, $0xbf000000bf000000
+DATA constant108<>+8(SB)/8, $0xbf000000bf000000
+GLOBL constant108<>(SB), RODATA|NOPTR, $16
+
+// func sinFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·sinFloat64AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y0, Y3
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant109<>+0(SB), Y4
+	VCMPPD         $0x01, Y3, Y4, Y5
+	VCMPPD         $0x01, Y2, Y4, Y4
+	VTESTPS        Y5, Y5
+	JNE            single
+	VTESTPS        Y4, Y4
+	JNE            single
+	VBROADCASTI128 constant110<>+0(SB), Y4
+	VBROADCASTI128 constant111<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PD    Y5, Y4, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PD    Y5, Y4, Y7
+	VBROADCASTI128 constant111<>+0(SB), Y4
+	VSUBPD         Y4, Y6, Y5
+	VSUBPD         Y4, Y7, Y4
+	VBROADCASTI128 constant112<>+0(SB), Y8
+	VMULPD         Y8, Y5, Y9
+	VMULPD         Y8, Y4, Y8
+	VBROADCASTI128 constant112<>+0(SB), Y10
+	VMOVAPS        Y5, Y11
+	VFMSUB213PD    Y9, Y10, Y11
+	VMOVAPS        Y4, Y12
+	VFMSUB213PD    Y8, Y10, Y12
+	VBROADCASTI128 constant113<>+0(SB), Y10
+	VMOVAPS        Y5, Y13
+	VFMADD213PD    Y3, Y10, Y13
+	VMOVAPS        Y4, Y3
+	VFMADD213PD    Y2, Y10, Y3
+	VADDPD         Y9, Y13, Y2
+	VADDPD         Y8, Y3, Y10
+	VSUBPD         Y2, Y13, Y13
+	VSUBPD         Y10, Y3, Y3
+	VADDPD         Y9, Y13, Y9
+	VADDPD         Y8, Y3, Y3
+	VBROADCASTI128 constant114<>+0(SB), Y8
+	VFMADD213PD    Y11, Y8, Y5
+	VFMADD213PD    Y12, Y8, Y4
+	VADDPD         Y5, Y9, Y5
+	VADDPD         Y4, Y3, Y3
+	VMULPD         Y2, Y2, Y4
+	VMULPD         Y10, Y10, Y8
+	VBROADCASTI128 constant115<>+0(SB), Y9
+	VBROADCASTI128 constant116<>+0(SB), Y11
+	VMOVAPS        Y9, Y12
+	VFMADD213PD    Y11, Y4, Y12
+	VMOVAPS        Y9, Y9
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant117<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant118<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant119<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant120<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VMULPD         Y4, Y2, Y11
+	VMULPD         Y8, Y10, Y13
+	VFMADD213PD    Y5, Y12, Y11
+	VFMADD213PD    Y3, Y9, Y13
+	VADDPD         Y11, Y2, Y2
+	VADDPD         Y13, Y10, Y3
+	VBROADCASTI128 constant121<>+0(SB), Y5
+	VBROADCASTI128 constant122<>+0(SB), Y9
+	VMOVAPS        Y5, Y10
+	VFMADD213PD    Y9, Y4, Y10
+	VMOVAPS        Y5, Y5
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant123<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant124<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant125<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant126<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant127<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VBROADCASTI128 constant37<>+0(SB), Y9
+	VFMADD213PD    Y9, Y4, Y10
+	VFMADD213PD    Y9, Y8, Y5
+	VPSLLQ         $0x3f, Y6, Y4
+	VPSLLQ         $0x3f, Y7, Y8
+	VBLENDVPD      Y4, Y10, Y2, Y2
+	VBLENDVPD      Y8, Y5, Y3, Y3
+	VPSLLQ         $0x3e, Y6, Y4
+	VPSLLQ         $0x3e, Y7, Y5
+	VBROADCASTI128 constant4<>+0(SB), Y6
+	VANDPD         Y6, Y4, Y4
+	VANDPD         Y6, Y5, Y5
+	VXORPD         Y4, Y2, Y2
+	VXORPD         Y5, Y3, Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y0, Y0
+	VANDPD         Y4, Y1, Y1
+	VXORPD         Y0, Y2, Y0
+	VXORPD         Y1, Y3, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant109<>+0(SB), Y3
+	VCMPPD         $0x01, Y2, Y3, Y3
+	VTESTPS        Y3, Y3
+	JNE            done
+	VBROADCASTI128 constant110<>+0(SB), Y3
+	VBROADCASTI128 constant111<>+0(SB), Y4
+	VMOVAPS        Y2, Y5
+	VFMADD213PD    Y4, Y3, Y5
+	VBROADCASTI128 constant111<>+0(SB), Y3
+	VSUBPD         Y3, Y5, Y3
+	VBROADCASTI128 constant112<>+0(SB), Y4
+	VMULPD         Y4, Y3, Y4
+	VBROADCASTI128 constant112<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMSUB213PD    Y4, Y6, Y7
+	VBROADCASTI128 constant113<>+0(SB), Y6
+	VMOVAPS        Y3, Y8
+	VFMADD213PD    Y2, Y6, Y8
+	VADDPD         Y4, Y8, Y2
+	VSUBPD         Y2, Y8, Y6
+	VADDPD         Y4, Y6, Y4
+	VBROADCASTI128 constant114<>+0(SB), Y6
+	VFMADD213PD    Y7, Y6, Y3
+	VADDPD         Y3, Y4, Y3
+	VMULPD         Y2, Y2, Y4
+	VBROADCASTI128 constant115<>+0(SB), Y6
+	VBROADCASTI128 constant116<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant117<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant118<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant119<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant120<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VMULPD         Y4, Y2, Y7
+	VFMADD213PD    Y3, Y6, Y7
+	VADDPD         Y7, Y2, Y2
+	VBROADCASTI128 constant121<>+0(SB), Y3
+	VBROADCASTI128 constant122<>+0(SB), Y6
+	VMOVAPS        Y3, Y3
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant123<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant124<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant125<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant126<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant127<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y3
+	VPSLLQ         $0x3f, Y5, Y4
+	VBLENDVPD      Y4, Y3, Y2, Y2
+	VPSLLQ         $0x3e, Y5, Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y3, Y3
+	VXORPD         Y3, Y2, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VANDPD         Y3, Y1, Y1
+	VXORPD         Y1, Y2, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant109<>+0(SB)/8, $0x4270000000000000
+DATA constant109<>+8(SB)/8, $0x4270000000000000
+GLOBL constant109<>(SB), RODATA|NOPTR, $16
+
+DATA constant110<>+0(SB)/8, $0x3fe45f306dc9c883
+DATA constant110<>+8(SB)/8, $0x3fe45f306dc9c883
+GLOBL constant110<>(SB), RODATA|NOPTR, $16
+
+DATA constant111<>+0(SB)/8, $0x4338000000000000
+DATA constant111<>+8(SB)/8, $0x4338000000000000
+GLOBL constant111<>(SB), RODATA|NOPTR, $16
+
+DATA constant112<>+0(SB)/8, $0xbc91a62633145c07
+DATA constant112<>+8(SB)/8, $0xbc91a62633145c07
+GLOBL constant112<>(SB), RODATA|NOPTR, $16
+
+DATA constant113<>+0(SB)/8, $0xbff921fb54442d18
+DATA constant113<>+8(SB)/8, $0xbff921fb54442d18
+GLOBL constant113<>(SB), RODATA|NOPTR, $16
+
+DATA constant114<>+0(SB)/8, $0x391f1976b7ed8fbc
+DATA constant114<>+8(SB)/8, $0x391f1976b7ed8fbc
+GLOBL constant114<>(SB), RODATA|NOPTR, $16
+
+DATA constant115<>+0(SB)/8, $0x3de5ded8080459cb
+DATA constant115<>+8(SB)/8, $0x3de5ded8080459cb
+GLOBL constant115<>(SB), RODATA|NOPTR, $16
+
+DATA constant116<>+0(SB)/8, $0xbe5ae5fb750c226f
+DATA constant116<>+8(SB)/8, $0xbe5ae5fb750c226f
+GLOBL constant116<>(SB), RODATA|NOPTR, $16
+
+DATA constant117<>+0(SB)/8, $0x3ec71de3744b9c6b
+DATA constant117<>+8(SB)/8, $0x3ec71de3744b9c6b
+GLOBL constant117<>(SB), RODATA|NOPTR, $16
+
+DATA constant118<>+0(SB)/8, $0xbf2a01a019e4365d
+DATA constant118<>+8(SB)/8, $0xbf2a01a019e4365d
+GLOBL constant118<>(SB), RODATA|NOPTR, $16
+
+DATA constant119<>+0(SB)/8, $0x3f81111111110a9d
+DATA constant119<>+8(SB)/8, $0x3f81111111110a9d
+GLOBL constant119<>(SB), RODATA|NOPTR, $16
+
+DATA constant120<>+0(SB)/8, $0xbfc5555555555554
+DATA constant120<>+8(SB)/8, $0xbfc5555555555554
+GLOBL constant120<>(SB), RODATA|NOPTR, $16
+
+DATA constant121<>+0(SB)/8, $0xbda9060017c03956
+DATA constant121<>+8(SB)/8, $0xbda9060017c03956
+GLOBL constant121<>(SB), RODATA|NOPTR, $16
+
+DATA constant122<>+0(SB)/8, $0x3e21eeb3f042bb5a
+DATA constant122<>+8(SB)/8, $0x3e21eeb3f042bb5a
+GLOBL constant122<>(SB), RODATA|NOPTR, $16
+
+DATA constant123<>+0(SB)/8, $0xbe927e4f9eee5e9d
+DATA constant123<>+8(SB)/8, $0xbe927e4f9eee5e9d
+GLOBL constant123<>(SB), RODATA|NOPTR, $16
+
+DATA constant124<>+0(SB)/8, $0x3efa01a019f2e83f
+DATA constant124<>+8(SB)/8, $0x3efa01a019f2e83f
+GLOBL constant124<>(SB), RODATA|NOPTR, $16
+
+DATA constant125<>+0(SB)/8, $0xbf56c16c16c168dc
+DATA constant125<>+8(SB)/8, $0xbf56c16c16c168dc
+GLOBL constant125<>(SB), RODATA|NOPTR, $16
+
+DATA constant126<>+0(SB)/8, $0x3fa5555555555555
+DATA constant126<>+8(SB)/8, $0x3fa5555555555555
+GLOBL constant126<>(SB), RODATA|NOPTR, $16
+
+DATA constant127<>+0(SB)/8, $0xbfe0000000000000
+DATA constant127<>+8(SB)/8, $0xbfe0000000000000
+GLOBL constant127<>(SB), RODATA|NOPTR, $16
+
+// func cosFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·cosFloat32AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y0, Y0
+	VANDPS         Y2, Y1, Y1
+	VBROADCASTI128 constant96<>+0(SB), Y2
+	VCMPPS         $0x01, Y0, Y2, Y3
+	VCMPPS         $0x01, Y1, Y2, Y2
+	VTESTPS        Y3, Y3
+	JNE            single
+	VTESTPS        Y2, Y2
+	JNE            single
+	VBROADCASTI128 constant97<>+0(SB), Y2
+	VBROADCASTI128 constant128<>+0(SB), Y3
+	VMOVAPS        Y0, Y4
+	VFMADD213PS    Y3, Y2, Y4
+	VMOVAPS        Y1, Y5
+	VFMADD213PS    Y3, Y2, Y5
+	VBROADCASTI128 constant128<>+0(SB), Y2
+	VSUBPS         Y2, Y4, Y3
+	VSUBPS         Y2, Y5, Y2
+	VBROADCASTI128 constant99<>+0(SB), Y6
+	VMULPS         Y6, Y3, Y7
+	VMULPS         Y6, Y2, Y6
+	VBROADCASTI128 constant99<>+0(SB), Y8
+	VMOVAPS        Y3, Y9
+	VFMSUB213PS    Y7, Y8, Y9
+	VMOVAPS        Y2, Y10
+	VFMSUB213PS    Y6, Y8, Y10
+	VBROADCASTI128 constant100<>+0(SB), Y8
+	VMOVAPS        Y3, Y11
+	VFMADD213PS    Y0, Y8, Y11
+	VMOVAPS        Y2, Y0
+	VFMADD213PS    Y1, Y8, Y0
+	VADDPS         Y7, Y11, Y1
+	VADDPS         Y6, Y0, Y8
+	VSUBPS         Y1, Y11, Y11
+	VSUBPS         Y8, Y0, Y0
+	VADDPS         Y7, Y11, Y7
+	VADDPS         Y6, Y0, Y0
+	VBROADCASTI128 constant101<>+0(SB), Y6
+	VFMADD213PS    Y9, Y6, Y3
+	VFMADD213PS    Y10, Y6, Y2
+	VADDPS         Y3, Y7, Y3
+	VADDPS         Y2, Y0, Y0
+	VMULPS         Y1, Y1, Y2
+	VMULPS         Y8, Y8, Y6
+	VBROADCASTI128 constant102<>+0(SB), Y7
+	VBROADCASTI128 constant103<>+0(SB), Y9
+	VMOVAPS        Y7, Y10
+	VFMADD213PS    Y9, Y2, Y10
+	VMOVAPS        Y7, Y7
+	VFMADD213PS    Y9, Y6, Y7
+	VBROADCASTI128 constant104<>+0(SB), Y9
+	VFMADD213PS    Y9, Y2, Y10
+	VFMADD213PS    Y9, Y6, Y7
+	VMULPS         Y2, Y1, Y9
+	VMULPS         Y6, Y8, Y11
+	VFMADD213PS    Y3, Y10, Y9
+	VFMADD213PS    Y0, Y7, Y11
+	VADDPS         Y9, Y1, Y0
+	VADDPS         Y11, Y8, Y1
+	VBROADCASTI128 constant105<>+0(SB), Y3
+	VBROADCASTI128 constant106<>+0(SB), Y7
+	VMOVAPS        Y3, Y8
+	VFMADD213PS    Y7, Y2, Y8
+	VMOVAPS        Y3, Y3
+	VFMADD213PS    Y7, Y6, Y3
+	VBROADCASTI128 constant107<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y8
+	VFMADD213PS    Y7, Y6, Y3
+	VBROADCASTI128 constant108<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y8
+	VFMADD213PS    Y7, Y6, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y8
+	VFMADD213PS    Y7, Y6, Y3
+	VPSLLD         $0x1f, Y4, Y2
+	VPSLLD         $0x1f, Y5, Y6
+	VBLENDVPS      Y2, Y8, Y0, Y0
+	VBLENDVPS      Y6, Y3, Y1, Y1
+	VPSLLD         $0x1e, Y4, Y2
+	VPSLLD         $0x1e, Y5, Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y2, Y2
+	VANDPS         Y4, Y3, Y3
+	VXORPS         Y2, Y0, Y0
+	VXORPS         Y3, Y1, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y1, Y1
+	VBROADCASTI128 constant96<>+0(SB), Y2
+	VCMPPS         $0x01, Y1, Y2, Y2
+	VTESTPS        Y2, Y2
+	JNE            done
+	VBROADCASTI128 constant97<>+0(SB), Y2
+	VBROADCASTI128 constant128<>+0(SB), Y3
+	VMOVAPS        Y1, Y4
+	VFMADD213PS    Y3, Y2, Y4
+	VBROADCASTI128 constant128<>+0(SB), Y2
+	VSUBPS         Y2, Y4, Y2
+	VBROADCASTI128 constant99<>+0(SB), Y3
+	VMULPS         Y3, Y2, Y3
+	VBROADCASTI128 constant99<>+0(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMSUB213PS    Y3, Y5, Y6
+	VBROADCASTI128 constant100<>+0(SB), Y5
+	VMOVAPS        Y2, Y7
+	VFMADD213PS    Y1, Y5, Y7
+	VADDPS         Y3, Y7, Y1
+	VSUBPS         Y1, Y7, Y5
+	VADDPS         Y3, Y5, Y3
+	VBROADCASTI128 constant101<>+0(SB), Y5
+	VFMADD213PS    Y6, Y5, Y2
+	VADDPS         Y2, Y3, Y2
+	VMULPS         Y1, Y1, Y3
+	VBROADCASTI128 constant102<>+0(SB), Y5
+	VBROADCASTI128 constant103<>+0(SB), Y6
+	VMOVAPS        Y5, Y5
+	VFMADD213PS    Y6, Y3, Y5
+	VBROADCASTI128 constant104<>+0(SB), Y6
+	VFMADD213PS    Y6, Y3, Y5
+	VMULPS         Y3, Y1, Y6
+	VFMADD213PS    Y2, Y5, Y6
+	VADDPS         Y6, Y1, Y1
+	VBROADCASTI128 constant105<>+0(SB), Y2
+	VBROADCASTI128 constant106<>+0(SB), Y5
+	VMOVAPS        Y2, Y2
+	VFMADD213PS    Y5, Y3, Y2
+	VBROADCASTI128 constant107<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y2
+	VBROADCASTI128 constant108<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y2
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y2
+	VPSLLD         $0x1f, Y4, Y3
+	VBLENDVPS      Y3, Y2, Y1, Y1
+	VPSLLD         $0x1e, Y4, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VANDPS         Y3, Y2, Y2
+	VXORPS         Y2, Y1, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant128<>+0(SB)/8, $0x4b4000014b400001
+DATA constant128<>+8(SB)/8, $0x4b4000014b400001
+GLOBL constant128<>(SB), RODATA|NOPTR, $16
+
+// func cosFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·cosFloat64AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y0, Y0
+	VANDPD         Y2, Y1, Y1
+	VBROADCASTI128 constant109<>+0(SB), Y2
+	VCMPPD         $0x01, Y0, Y2, Y3
+	VCMPPD         $0x01, Y1, Y2, Y2
+	VTESTPS        Y3, Y3
+	JNE            single
+	VTESTPS        Y2, Y2
+	JNE            single
+	VBROADCASTI128 constant110<>+0(SB), Y2
+	VBROADCASTI128 constant129<>+0(SB), Y3
+	VMOVAPS        Y0, Y4
+	VFMADD213PD    Y3, Y2, Y4
+	VMOVAPS        Y1, Y5
+	VFMADD213PD    Y3, Y2, Y5
+	VBROADCASTI128 constant129<>+0(SB), Y2
+	VSUBPD         Y2, Y4, Y3
+	VSUBPD         Y2, Y5, Y2
+	VBROADCASTI128 constant112<>+0(SB), Y6
+	VMULPD         Y6, Y3, Y7
+	VMULPD         Y6, Y2, Y6
+	VBROADCASTI128 constant112<>+0(SB), Y8
+	VMOVAPS        Y3, Y9
+	VFMSUB213PD    Y7, Y8, Y9
+	VMOVAPS        Y2, Y10
+	VFMSUB213PD    Y6, Y8, Y10
+	VBROADCASTI128 constant113<>+0(SB), Y8
+	VMOVAPS        Y3, Y11
+	VFMADD213PD    Y0, Y8, Y11
+	VMOVAPS        Y2, Y0
+	VFMADD213PD    Y1, Y8, Y0
+	VADDPD         Y7, Y11, Y1
+	VADDPD         Y6, Y0, Y8
+	VSUBPD         Y1, Y11, Y11
+	VSUBPD         Y8, Y0, Y0
+	VADDPD         Y7, Y11, Y7
+	VADDPD         Y6, Y0, Y0
+	VBROADCASTI128 constant114<>+0(SB), Y6
+	VFMADD213PD    Y9, Y6, Y3
+	VFMADD213PD    Y10, Y6, Y2
+	VADDPD         Y3, Y7, Y3
+	VADDPD         Y2, Y0, Y0
+	VMULPD         Y1, Y1, Y2
+	VMULPD         Y8, Y8, Y6
+	VBROADCASTI128 constant115<>+0(SB), Y7
+	VBROADCASTI128 constant116<>+0(SB), Y9
+	VMOVAPS        Y7, Y10
+	VFMADD213PD    Y9, Y2, Y10
+	VMOVAPS        Y7, Y7
+	VFMADD213PD    Y9, Y6, Y7
+	VBROADCASTI128 constant117<>+0(SB), Y9
+	VFMADD213PD    Y9, Y2, Y10
+	VFMADD213PD    Y9, Y6, Y7
+	VBROADCASTI128 constant118<>+0(SB), Y9
+	VFMADD213PD    Y9, Y2, Y10
+	VFMADD213PD    Y9, Y6, Y7
+	VBROADCASTI128 constant119<>+0(SB), Y9
+	VFMADD213PD    Y9, Y2, Y10
+	VFMADD213PD    Y9, Y6, Y7
+	VBROADCASTI128 constant120<>+0(SB), Y9
+	VFMADD213PD    Y9, Y2, Y10
+	VFMADD213PD    Y9, Y6, Y7
+	VMULPD         Y2, Y1, Y9
+	VMULPD         Y6, Y8, Y11
+	VFMADD213PD    Y3, Y10, Y9
+	VFMADD213PD    Y0, Y7, Y11
+	VADDPD         Y9, Y1, Y0
+	VADDPD         Y11, Y8, Y1
+	VBROADCASTI128 constant121<>+0(SB), Y3
+	VBROADCASTI128 constant122<>+0(SB), Y7
+	VMOVAPS        Y3, Y8
+	VFMADD213PD    Y7, Y2, Y8
+	VMOVAPS        Y3, Y3
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant123<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant124<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant125<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant126<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant127<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y8
+	VFMADD213PD    Y7, Y6, Y3
+	VPSLLQ         $0x3f, Y4, Y2
+	VPSLLQ         $0x3f, Y5, Y6
+	VBLENDVPD      Y2, Y8, Y0, Y0
+	VBLENDVPD      Y6, Y3, Y1, Y1
+	VPSLLQ         $0x3e, Y4, Y2
+	VPSLLQ         $0x3e, Y5, Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y2, Y2
+	VANDPD         Y4, Y3, Y3
+	VXORPD         Y2, Y0, Y0
+	VXORPD         Y3, Y1, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y1, Y1
+	VBROADCASTI128 constant109<>+0(SB), Y2
+	VCMPPD         $0x01, Y1, Y2, Y2
+	VTESTPS        Y2, Y2
+	JNE            done
+	VBROADCASTI128 constant110<>+0(SB), Y2
+	VBROADCASTI128 constant129<>+0(SB), Y3
+	VMOVAPS        Y1, Y4
+	VFMADD213PD    Y3, Y2, Y4
+	VBROADCASTI128 constant129<>+0(SB), Y2
+	VSUBPD         Y2, Y4, Y2
+	VBROADCASTI128 constant112<>+0(SB), Y3
+	VMULPD         Y3, Y2, Y3
+	VBROADCASTI128 constant112<>+0(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMSUB213PD    Y3, Y5, Y6
+	VBROADCASTI128 constant113<>+0(SB), Y5
+	VMOVAPS        Y2, Y7
+	VFMADD213PD    Y1, Y5, Y7
+	VADDPD         Y3, Y7, Y1
+	VSUBPD         Y1, Y7, Y5
+	VADDPD         Y3, Y5, Y3
+	VBROADCASTI128 constant114<>+0(SB), Y5
+	VFMADD213PD    Y6, Y5, Y2
+	VADDPD         Y2, Y3, Y2
+	VMULPD         Y1, Y1, Y3
+	VBROADCASTI128 constant115<>+0(SB), Y5
+	VBROADCASTI128 constant116<>+0(SB), Y6
+	VMOVAPS        Y5, Y5
+	VFMADD213PD    Y6, Y3, Y5
+	VBROADCASTI128 constant117<>+0(SB), Y6
+	VFMADD213PD    Y6, Y3, Y5
+	VBROADCASTI128 constant118<>+0(SB), Y6
+	VFMADD213PD    Y6, Y3, Y5
+	VBROADCASTI128 constant119<>+0(SB), Y6
+	VFMADD213PD    Y6, Y3, Y5
+	VBROADCASTI128 constant120<>+0(SB), Y6
+	VFMADD213PD    Y6, Y3, Y5
+	VMULPD         Y3, Y1, Y6
+	VFMADD213PD    Y2, Y5, Y6
+	VADDPD         Y6, Y1, Y1
+	VBROADCASTI128 constant121<>+0(SB), Y2
+	VBROADCASTI128 constant122<>+0(SB), Y5
+	VMOVAPS        Y2, Y2
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant123<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant124<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant125<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant126<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant127<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y2
+	VPSLLQ         $0x3f, Y4, Y3
+	VBLENDVPD      Y3, Y2, Y1, Y1
+	VPSLLQ         $0x3e, Y4, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VANDPD         Y3, Y2, Y2
+	VXORPD         Y2, Y1, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant129<>+0(SB)/8, $0x4338000000000001
+DATA constant129<>+8(SB)/8, $0x4338000000000001
+GLOBL constant129<>(SB), RODATA|NOPTR, $16
+
+// func tanFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·tanFloat32AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x10
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y0, Y3
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant96<>+0(SB), Y4
+	VCMPPS         $0x01, Y3, Y4, Y5
+	VCMPPS         $0x01, Y2, Y4, Y4
+	VTESTPS        Y5, Y5
+	JNE            single
+	VTESTPS        Y4, Y4
+	JNE            single
+	VBROADCASTI128 constant97<>+0(SB), Y4
+	VBROADCASTI128 constant98<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PS    Y5, Y4, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PS    Y5, Y4, Y7
+	VBROADCASTI128 constant98<>+0(SB), Y4
+	VSUBPS         Y4, Y6, Y5
+	VSUBPS         Y4, Y7, Y4
+	VBROADCASTI128 constant99<>+0(SB), Y8
+	VMULPS         Y8, Y5, Y9
+	VMULPS         Y8, Y4, Y8
+	VBROADCASTI128 constant99<>+0(SB), Y10
+	VMOVAPS        Y5, Y11
+	VFMSUB213PS    Y9, Y10, Y11
+	VMOVAPS        Y4, Y12
+	VFMSUB213PS    Y8, Y10, Y12
+	VBROADCASTI128 constant100<>+0(SB), Y10
+	VMOVAPS        Y5, Y13
+	VFMADD213PS    Y3, Y10, Y13
+	VMOVAPS        Y4, Y3
+	VFMADD213PS    Y2, Y10, Y3
+	VADDPS         Y9, Y13, Y2
+	VADDPS         Y8, Y3, Y10
+	VSUBPS         Y2, Y13, Y13
+	VSUBPS         Y10, Y3, Y3
+	VADDPS         Y9, Y13, Y9
+	VADDPS         Y8, Y3, Y3
+	VBROADCASTI128 constant101<>+0(SB), Y8
+	VFMADD213PS    Y11, Y8, Y5
+	VFMADD213PS    Y12, Y8, Y4
+	VADDPS         Y5, Y9, Y5
+	VADDPS         Y4, Y3, Y3
+	VMULPS         Y2, Y2, Y4
+	VMULPS         Y10, Y10, Y8
+	VBROADCASTI128 constant130<>+0(SB), Y9
+	VBROADCASTI128 constant131<>+0(SB), Y11
+	VMOVAPS        Y9, Y12
+	VFMADD213PS    Y11, Y4, Y12
+	VMOVAPS        Y9, Y9
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant132<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant133<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant134<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant135<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VBROADCASTI128 constant136<>+0(SB), Y11
+	VFMADD213PS    Y11, Y4, Y12
+	VFMADD213PS    Y11, Y8, Y9
+	VMULPS         Y4, Y2, Y11
+	VMULPS         Y8, Y10, Y13
+	VFMADD213PS    Y5, Y4, Y5
+	VFMADD213PS    Y3, Y8, Y3
+	VFMADD213PS    Y5, Y12, Y11
+	VFMADD213PS    Y3, Y9, Y13
+	VADDPS         Y11, Y2, Y3
+	VADDPS         Y13, Y10, Y4
+	VSUBPS         Y3, Y2, Y2
+	VSUBPS         Y4, Y10, Y5
+	VADDPS         Y11, Y2, Y2
+	VADDPS         Y13, Y5, Y5
+	VBROADCASTI128 constant137<>+0(SB), Y8
+	VDIVPS         Y3, Y8, Y9
+	VDIVPS         Y4, Y8, Y8
+	VBROADCASTI128 constant19<>+0(SB), Y10
+	VMOVAPS        Y9, Y11
+	VFMADD213PS    Y10, Y3, Y11
+	VMOVAPS        Y8, Y12
+	VFMADD213PS    Y10, Y4, Y12
+	VMOVAPS        Y9, Y10
+	VFMADD213PS    Y11, Y2, Y10
+	VMOVAPS        Y8, Y2
+	VFMADD213PS    Y12, Y5, Y2
+	VFMADD213PS    Y9, Y9, Y10
+	VFMADD213PS    Y8, Y8, Y2
+	VPSLLD         $0x1f, Y6, Y5
+	VPSLLD         $0x1f, Y7, Y6
+	VBLENDVPS      Y5, Y10, Y3, Y3
+	VBLENDVPS      Y6, Y2, Y4, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y0, Y0
+	VANDPS         Y4, Y1, Y1
+	VXORPS         Y0, Y3, Y0
+	VXORPS         Y1, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x10, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y1, Y2
+	VBROADCASTI128 constant96<>+0(SB), Y3
+	VCMPPS         $0x01, Y2, Y3, Y3
+	VTESTPS        Y3, Y3
+	JNE            done
+	VBROADCASTI128 constant97<>+0(SB), Y3
+	VBROADCASTI128 constant98<>+0(SB), Y4
+	VMOVAPS        Y2, Y5
+	VFMADD213PS    Y4, Y3, Y5
+	VBROADCASTI128 constant98<>+0(SB), Y3
+	VSUBPS         Y3, Y5, Y3
+	VBROADCASTI128 constant99<>+0(SB), Y4
+	VMULPS         Y4, Y3, Y4
+	VBROADCASTI128 constant99<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMSUB213PS    Y4, Y6, Y7
+	VBROADCASTI128 constant100<>+0(SB), Y6
+	VMOVAPS        Y3, Y8
+	VFMADD213PS    Y2, Y6, Y8
+	VADDPS         Y4, Y8, Y2
+	VSUBPS         Y2, Y8, Y6
+	VADDPS         Y4, Y6, Y4
+	VBROADCASTI128 constant101<>+0(SB), Y6
+	VFMADD213PS    Y7, Y6, Y3
+	VADDPS         Y3, Y4, Y3
+	VMULPS         Y2, Y2, Y4
+	VBROADCASTI128 constant130<>+0(SB), Y6
+	VBROADCASTI128 constant131<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant132<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant133<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant134<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant135<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VBROADCASTI128 constant136<>+0(SB), Y7
+	VFMADD213PS    Y7, Y4, Y6
+	VMULPS         Y4, Y2, Y7
+	VFMADD213PS    Y3, Y4, Y3
+	VFMADD213PS    Y3, Y6, Y7
+	VADDPS         Y7, Y2, Y3
+	VSUBPS         Y3, Y2, Y2
+	VADDPS         Y7, Y2, Y2
+	VBROADCASTI128 constant137<>+0(SB), Y4
+	VDIVPS         Y3, Y4, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VMOVAPS        Y4, Y7
+	VFMADD213PS    Y6, Y3, Y7
+	VMOVAPS        Y4, Y6
+	VFMADD213PS    Y7, Y2, Y6
+	VFMADD213PS    Y4, Y4, Y6
+	VPSLLD         $0x1f, Y5, Y2
+	VBLENDVPS      Y2, Y6, Y3, Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VANDPS         Y3, Y1, Y1
+	VXORPS         Y1, Y2, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant130<>+0(SB)/8, $0x3b83eba73b83eba7
+DATA constant130<>+8(SB)/8, $0x3b83eba73b83eba7
+GLOBL constant130<>(SB), RODATA|NOPTR, $16
+
+DATA constant131<>+0(SB)/8, $0x3a6356d03a6356d0
+DATA constant131<>+8(SB)/8, $0x3a6356d03a6356d0
+GLOBL constant131<>(SB), RODATA|NOPTR, $16
+
+DATA constant132<>+0(SB)/8, $0x3c2699103c269910
+DATA constant132<>+8(SB)/8, $0x3c2699103c269910
+GLOBL constant132<>(SB), RODATA|NOPTR, $16
+
+DATA constant133<>+0(SB)/8, $0x3cb09eb03cb09eb0
+DATA constant133<>+8(SB)/8, $0x3cb09eb03cb09eb0
+GLOBL constant133<>(SB), RODATA|NOPTR, $16
+
+DATA constant134<>+0(SB)/8, $0x3d5d31ca3d5d31ca
+DATA constant134<>+8(SB)/8, $0x3d5d31ca3d5d31ca
+GLOBL constant134<>(SB), RODATA|NOPTR, $16
+
+DATA constant135<>+0(SB)/8, $0x3e08882a3e08882a
+DATA constant135<>+8(SB)/8, $0x3e08882a3e08882a
+GLOBL constant135<>(SB), RODATA|NOPTR, $16
+
+DATA constant136<>+0(SB)/8, $0x3eaaaaab3eaaaaab
+DATA constant136<>+8(SB)/8, $0x3eaaaaab3eaaaaab
+GLOBL constant136<>(SB), RODATA|NOPTR, $16
+
+DATA constant137<>+0(SB)/8, $0xbf800000bf800000
+DATA constant137<>+8(SB)/8, $0xbf800000bf800000
+GLOBL constant137<>(SB), RODATA|NOPTR, $16
+
+// func tanFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·tanFloat64AVX2(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        32(BX)(CX*1), Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y0, Y3
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant109<>+0(SB), Y4
+	VCMPPD         $0x01, Y3, Y4, Y5
+	VCMPPD         $0x01, Y2, Y4, Y4
+	VTESTPS        Y5, Y5
+	JNE            single
+	VTESTPS        Y4, Y4
+	JNE            single
+	VBROADCASTI128 constant110<>+0(SB), Y4
+	VBROADCASTI128 constant111<>+0(SB), Y5
+	VMOVAPS        Y3, Y6
+	VFMADD213PD    Y5, Y4, Y6
+	VMOVAPS        Y2, Y7
+	VFMADD213PD    Y5, Y4, Y7
+	VBROADCASTI128 constant111<>+0(SB), Y4
+	VSUBPD         Y4, Y6, Y5
+	VSUBPD         Y4, Y7, Y4
+	VBROADCASTI128 constant112<>+0(SB), Y8
+	VMULPD         Y8, Y5, Y9
+	VMULPD         Y8, Y4, Y8
+	VBROADCASTI128 constant112<>+0(SB), Y10
+	VMOVAPS        Y5, Y11
+	VFMSUB213PD    Y9, Y10, Y11
+	VMOVAPS        Y4, Y12
+	VFMSUB213PD    Y8, Y10, Y12
+	VBROADCASTI128 constant113<>+0(SB), Y10
+	VMOVAPS        Y5, Y13
+	VFMADD213PD    Y3, Y10, Y13
+	VMOVAPS        Y4, Y3
+	VFMADD213PD    Y2, Y10, Y3
+	VADDPD         Y9, Y13, Y2
+	VADDPD         Y8, Y3, Y10
+	VSUBPD         Y2, Y13, Y13
+	VSUBPD         Y10, Y3, Y3
+	VADDPD         Y9, Y13, Y9
+	VADDPD         Y8, Y3, Y3
+	VBROADCASTI128 constant114<>+0(SB), Y8
+	VFMADD213PD    Y11, Y8, Y5
+	VFMADD213PD    Y12, Y8, Y4
+	VADDPD         Y5, Y9, Y5
+	VADDPD         Y4, Y3, Y3
+	VMULPD         Y2, Y2, Y4
+	VMULPD         Y10, Y10, Y8
+	VBROADCASTI128 constant138<>+0(SB), Y9
+	VBROADCASTI128 constant139<>+0(SB), Y11
+	VMOVAPS        Y9, Y12
+	VFMADD213PD    Y11, Y4, Y12
+	VMOVAPS        Y9, Y9
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant140<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant141<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant142<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant143<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant144<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant145<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant146<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant147<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant148<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant149<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant150<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant151<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VBROADCASTI128 constant152<>+0(SB), Y11
+	VFMADD213PD    Y11, Y4, Y12
+	VFMADD213PD    Y11, Y8, Y9
+	VMULPD         Y4, Y2, Y11
+	VMULPD         Y8, Y10, Y13
+	VFMADD213PD    Y5, Y4, Y5
+	VFMADD213PD    Y3, Y8, Y3
+	VFMADD213PD    Y5, Y12, Y11
+	VFMADD213PD    Y3, Y9, Y13
+	VADDPD         Y11, Y2, Y3
+	VADDPD         Y13, Y10, Y4
+	VSUBPD         Y3, Y2, Y2
+	VSUBPD         Y4, Y10, Y5
+	VADDPD         Y11, Y2, Y2
+	VADDPD         Y13, Y5, Y5
+	VBROADCASTI128 constant153<>+0(SB), Y8
+	VDIVPD         Y3, Y8, Y9
+	VDIVPD         Y4, Y8, Y8
+	VBROADCASTI128 constant37<>+0(SB), Y10
+	VMOVAPS        Y9, Y11
+	VFMADD213PD    Y10, Y3, Y11
+	VMOVAPS        Y8, Y12
+	VFMADD213PD    Y10, Y4, Y12
+	VMOVAPS        Y9, Y10
+	VFMADD213PD    Y11, Y2, Y10
+	VMOVAPS        Y8, Y2
+	VFMADD213PD    Y12, Y5, Y2
+	VFMADD213PD    Y9, Y9, Y10
+	VFMADD213PD    Y8, Y8, Y2
+	VPSLLQ         $0x3f, Y6, Y5
+	VPSLLQ         $0x3f, Y7, Y6
+	VBLENDVPD      Y5, Y10, Y3, Y3
+	VBLENDVPD      Y6, Y2, Y4, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y0, Y0
+	VANDPD         Y4, Y1, Y1
+	VXORPD         Y0, Y3, Y0
+	VXORPD         Y1, Y2, Y1
+	VMOVUPS        Y0, (DX)(CX*1)
+	VMOVUPS        Y1, 32(DX)(CX*1)
+	ADDQ           $0x00000040, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, SI
+	CMPQ           AX, SI
+	CMOVQLT        AX, SI
+	SHLQ           $0x03, SI
+	MOVQ           $-1, DI
+	BZHIQ          SI, DI, DI
+	VMOVQ          DI, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y1, Y2
+	VBROADCASTI128 constant109<>+0(SB), Y3
+	VCMPPD         $0x01, Y2, Y3, Y3
+	VTESTPS        Y3, Y3
+	JNE            done
+	VBROADCASTI128 constant110<>+0(SB), Y3
+	VBROADCASTI128 constant111<>+0(SB), Y4
+	VMOVAPS        Y2, Y5
+	VFMADD213PD    Y4, Y3, Y5
+	VBROADCASTI128 constant111<>+0(SB), Y3
+	VSUBPD         Y3, Y5, Y3
+	VBROADCASTI128 constant112<>+0(SB), Y4
+	VMULPD         Y4, Y3, Y4
+	VBROADCASTI128 constant112<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMSUB213PD    Y4, Y6, Y7
+	VBROADCASTI128 constant113<>+0(SB), Y6
+	VMOVAPS        Y3, Y8
+	VFMADD213PD    Y2, Y6, Y8
+	VADDPD         Y4, Y8, Y2
+	VSUBPD         Y2, Y8, Y6
+	VADDPD         Y4, Y6, Y4
+	VBROADCASTI128 constant114<>+0(SB), Y6
+	VFMADD213PD    Y7, Y6, Y3
+	VADDPD         Y3, Y4, Y3
+	VMULPD         Y2, Y2, Y4
+	VBROADCASTI128 constant138<>+0(SB), Y6
+	VBROADCASTI128 constant139<>+0(SB), Y7
+	VMOVAPS        Y6, Y6
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant140<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant141<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant142<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant143<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant144<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant145<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant146<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant147<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant148<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant149<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant150<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant151<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VBROADCASTI128 constant152<>+0(SB), Y7
+	VFMADD213PD    Y7, Y4, Y6
+	VMULPD         Y4, Y2, Y7
+	VFMADD213PD    Y3, Y4, Y3
+	VFMADD213PD    Y3, Y6, Y7
+	VADDPD         Y7, Y2, Y3
+	VSUBPD         Y3, Y2, Y2
+	VADDPD         Y7, Y2, Y2
+	VBROADCASTI128 constant153<>+0(SB), Y4
+	VDIVPD         Y3, Y4, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VMOVAPS        Y4, Y7
+	VFMADD213PD    Y6, Y3, Y7
+	VMOVAPS        Y4, Y6
+	VFMADD213PD    Y7, Y2, Y6
+	VFMADD213PD    Y4, Y4, Y6
+	VPSLLQ         $0x3f, Y5, Y2
+	VBLENDVPD      Y2, Y6, Y3, Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VANDPD         Y3, Y1, Y1
+	VXORPD         Y1, Y2, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant138<>+0(SB)/8, $0x3ee386ef8dbc3653
+DATA constant138<>+8(SB)/8, $0x3ee386ef8dbc3653
+GLOBL constant138<>(SB), RODATA|NOPTR, $16
+
+DATA constant139<>+0(SB)/8, $0xbef6e4386e12e794
+DATA constant139<>+8(SB)/8, $0xbef6e4386e12e794
+GLOBL constant139<>(SB), RODATA|NOPTR, $16
+
+DATA constant140<>+0(SB)/8, $0x3f06a29ac60a5d6b
+DATA constant140<>+8(SB)/8, $0x3f06a29ac60a5d6b
+GLOBL constant140<>(SB), RODATA|NOPTR, $16
+
+DATA constant141<>+0(SB)/8, $0xbef3522b86e258bf
+DATA constant141<>+8(SB)/8, $0xbef3522b86e258bf
+GLOBL constant141<>(SB), RODATA|NOPTR, $16
+
+DATA constant142<>+0(SB)/8, $0x3f0ff82e61536bd2
+DATA constant142<>+8(SB)/8, $0x3f0ff82e61536bd2
+GLOBL constant142<>(SB), RODATA|NOPTR, $16
+
+DATA constant143<>+0(SB)/8, $0x3f16e28b234bcf6f
+DATA constant143<>+8(SB)/8, $0x3f16e28b234bcf6f
+GLOBL constant143<>(SB), RODATA|NOPTR, $16
+
+DATA constant144<>+0(SB)/8, $0x3f2fbdad72d9eaef
+DATA constant144<>+8(SB)/8, $0x3f2fbdad72d9eaef
+GLOBL constant144<>(SB), RODATA|NOPTR, $16
+
+DATA constant145<>+0(SB)/8, $0x3f434fc9c93492bb
+DATA constant145<>+8(SB)/8, $0x3f434fc9c93492bb
+GLOBL constant145<>(SB), RODATA|NOPTR, $16
+
+DATA constant146<>+0(SB)/8, $0x3f57daa9d372ecf6
+DATA constant146<>+8(SB)/8, $0x3f57daa9d372ecf6
+GLOBL constant146<>(SB), RODATA|NOPTR, $16
+
+DATA constant147<>+0(SB)/8, $0x3f6d6d36d4c25fc3
+DATA constant147<>+8(SB)/8, $0x3f6d6d36d4c25fc3
+GLOBL constant147<>(SB), RODATA|NOPTR, $16
+
+DATA constant148<>+0(SB)/8, $0x3f8226e371cf9d59
+DATA constant148<>+8(SB)/8, $0x3f8226e371cf9d59
+GLOBL constant148<>(SB), RODATA|NOPTR, $16
+
+DATA constant149<>+0(SB)/8, $0x3f9664f48795bb35
+DATA constant149<>+8(SB)/8, $0x3f9664f48795bb35
+GLOBL constant149<>(SB), RODATA|NOPTR, $16
+
+DATA constant150<>+0(SB)/8, $0x3faba1ba1ba3614a
+DATA constant150<>+8(SB)/8, $0x3faba1ba1ba3614a
+GLOBL constant150<>(SB), RODATA|NOPTR, $16
+
+DATA constant151<>+0(SB)/8, $0x3fc1111111111026
+DATA constant151<>+8(SB)/8, $0x3fc1111111111026
+GLOBL constant151<>(SB), RODATA|NOPTR, $16
+
+DATA constant152<>+0(SB)/8, $0x3fd5555555555556
+DATA constant152<>+8(SB)/8, $0x3fd5555555555556
+GLOBL constant152<>(SB), RODATA|NOPTR, $16
+
+DATA constant153<>+0(SB)/8, $0xbff0000000000000
+DATA constant153<>+8(SB)/8, $0xbff0000000000000
+GLOBL constant153<>(SB), RODATA|NOPTR, $16
+
+// func powerFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·powerFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x08
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        (SI)(CX*1), Y1
+	PREFETCHT0     4096(SI)(CX*1)
+	VBROADCASTI128 constant6<>+0(SB), Y2
+	VANDPS         Y2, Y0, Y2
+	VBROADCASTI128 constant40<>+0(SB), Y3
+	VCMPPS         $0x01, Y3, Y2, Y3
+	VBROADCASTI128 constant41<>+0(SB), Y4
+	VMULPS         Y4, Y2, Y4
+	VBLENDVPS      Y3, Y4, Y2, Y4
+	VBROADCASTI128 constant42<>+0(SB), Y5
+	VBROADCASTI128 constant43<>+0(SB), Y6
+	VBLENDVPS      Y3, Y5, Y6, Y3
+	VBROADCASTI128 constant44<>+0(SB), Y5
+	VPADDD         Y5, Y4, Y4
+	VPSRLD         $0x17, Y4, Y5
+	VBROADCASTI128 constant41<>+0(SB), Y6
+	VXORPS         Y6, Y5, Y5
+	VSUBPS         Y3, Y5, Y3
+	VBROADCASTI128 constant45<>+0(SB), Y5
+	VANDPS         Y5, Y4, Y4
+	VBROADCASTI128 constant46<>+0(SB), Y5
+	VPADDD         Y5, Y4, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VSUBPS         Y5, Y4, Y4
+	VBROADCASTI128 constant47<>+0(SB), Y5
+	VADDPS         Y5, Y4, Y5
+	VDIVPS         Y5, Y4, Y5
+	VMULPS         Y5, Y5, Y6
+	VMOVAPS        Y5, Y7
+	VFMSUB213PS    Y6, Y5, Y7
+	VBROADCASTI128 constant19<>+0(SB), Y8
+	VSUBPS         Y8, Y5, Y8
+	VBROADCASTI128 constant154<>+0(SB), Y9
+	VMOVAPS        Y5, Y10
+	VFMADD213PS    Y4, Y9, Y10
+	VMOVAPS        Y5, Y9
+	VFMSUB213PS    Y10, Y4, Y9
+	VMOVAPS        Y6, Y4
+	VFMADD213PS    Y6, Y6, Y4
+	VFMADD213PS    Y8, Y4, Y8
+	VMULPS         Y8, Y9, Y4
+	VMULPS         Y5, Y6, Y8
+	VMOVAPS        Y6, Y9
+	VFMSUB213PS    Y8, Y5, Y9
+	VFMADD213PS    Y9, Y5, Y7
+	VBROADCASTI128 constant155<>+0(SB), Y9
+	VBROADCASTI128 constant156<>+0(SB), Y10
+	VMOVAPS        Y9, Y9
+	VFMADD213PS    Y10, Y6, Y9
+	VBROADCASTI128 constant157<>+0(SB), Y10
+	VFMADD213PS    Y10, Y6, Y9
+	VBROADCASTI128 constant158<>+0(SB), Y10
+	VFMADD213PS    Y10, Y6, Y9
+	VBROADCASTI128 constant159<>+0(SB), Y10
+	VFMADD213PS    Y10, Y9, Y6
+	VBROADCASTI128 constant160<>+0(SB), Y9
+	VADDPS         Y6, Y9, Y9
+	VBROADCASTI128 constant160<>+0(SB), Y10
+	VSUBPS         Y9, Y10, Y10
+	VADDPS         Y6, Y10, Y6
+	VMULPS         Y9, Y8, Y10
+	VMOVAPS        Y8, Y11
+	VFMSUB213PS    Y10, Y9, Y11
+	VFMADD213PS    Y11, Y9, Y7
+	VFMADD213PS    Y7, Y6, Y8
+	VADDPS         Y8, Y4, Y4
+	VADDPS         Y5, Y5, Y5
+	VADDPS         Y10, Y5, Y6
+	VSUBPS         Y6, Y5, Y5
+	VADDPS         Y10, Y5, Y5
+	VADDPS         Y5, Y4, Y4
+	VBROADCASTI128 constant161<>+0(SB), Y5
+	VMULPS         Y5, Y3, Y5
+	VADDPS         Y6, Y5, Y7
+	VSUBPS         Y7, Y5, Y5
+	VADDPS         Y6, Y5, Y5
+	VADDPS         Y5, Y4, Y4
+	VBROADCASTI128 constant162<>+0(SB), Y5
+	VFMADD213PS    Y4, Y5, Y3
+	VBROADCASTI128 constant53<>+0(SB), Y4
+	VCMPPS         $0x01, Y4, Y2, Y4
+	VBLENDVPS      Y4, Y7, Y2, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPS         $0x00, Y5, Y2, Y5
+	VBROADCASTI128 constant54<>+0(SB), Y6
+	VBLENDVPS      Y5, Y6, Y4, Y4
+	VMULPS         Y4, Y1, Y5
+	VMOVAPS        Y1, Y6
+	VFMSUB213PS    Y5, Y4, Y6
+	VBROADCASTI128 constant6<>+0(SB), Y4
+	VANDPS         Y4, Y5, Y4
+	VBROADCASTI128 constant8<>+0(SB), Y7
+	VCMPPS         $0x01, Y7, Y4, Y4
+	VMOVAPS        Y1, Y7
+	VFMADD213PS    Y6, Y3, Y7
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VBLENDVPS      Y4, Y7, Y3, Y3
+	VBROADCASTI128 constant19<>+0(SB), Y4
+	VCMPPS         $0x00, Y4, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPS         $0x00, Y4, Y1, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VBLENDVPS      Y4, Y6, Y5, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VBLENDVPS      Y2, Y5, Y4, Y2
+	VBROADCASTI128 constant8<>+0(SB), Y4
+	VMINPS         Y2, Y4, Y2
+	VBROADCASTI128 constant9<>+0(SB), Y4
+	VMAXPS         Y2, Y4, Y2
+	VBROADCASTI128 constant10<>+0(SB), Y4
+	VBROADCASTI128 constant11<>+0(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMADD213PS    Y5, Y4, Y6
+	VBROADCASTI128 constant11<>+0(SB), Y4
+	VSUBPS         Y4, Y6, Y4
+	VBROADCASTI128 constant12<>+0(SB), Y5
+	VMOVAPS        Y4, Y7
+	VFMADD213PS    Y2, Y5, Y7
+	VBROADCASTI128 constant13<>+0(SB), Y2
+	VMOVAPS        Y4, Y5
+	VFMADD213PS    Y3, Y2, Y5
+	VADDPS         Y5, Y7, Y2
+	VSUBPS         Y2, Y7, Y3
+	VADDPS         Y5, Y3, Y3
+	VBROADCASTI128 constant163<>+0(SB), Y5
+	VBROADCASTI128 constant14<>+0(SB), Y7
+	VMOVAPS        Y5, Y5
+	VFMADD213PS    Y7, Y2, Y5
+	VBROADCASTI128 constant164<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y5
+	VBROADCASTI128 constant16<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y5
+	VBROADCASTI128 constant165<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y5
+	VBROADCASTI128 constant18<>+0(SB), Y7
+	VFMADD213PS    Y7, Y2, Y5
+	VBROADCASTI128 constant19<>+0(SB), Y7
+	VADDPS         Y2, Y7, Y7
+	VBROADCASTI128 constant19<>+0(SB), Y8
+	VSUBPS         Y7, Y8, Y8
+	VADDPS         Y2, Y8, Y8
+	VMULPS         Y2, Y2, Y2
+	VFMADD213PS    Y8, Y7, Y3
+	VFMADD213PS    Y3, Y5, Y2
+	VADDPS         Y2, Y7, Y2
+	VBROADCASTI128 constant18<>+0(SB), Y3
+	VBROADCASTI128 constant20<>+0(SB), Y5
+	VFMADD213PS    Y5, Y3, Y4
+	VPSUBD         Y4, Y6, Y3
+	VPSLLD         $0x17, Y4, Y4
+	VMULPS         Y4, Y2, Y2
+	VPSLLD         $0x17, Y3, Y3
+	VMULPS         Y3, Y2, Y2
+	VBROADCASTI128 constant18<>+0(SB), Y3
+	VMULPS         Y3, Y1, Y3
+	VROUNDPS       $0x0b, Y3, Y4
+	VCMPPS         $0x00, Y3, Y4, Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VANDPS         Y4, Y0, Y4
+	VXORPS         Y4, Y2, Y4
+	VBLENDVPS      Y3, Y2, Y4, Y3
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPS         $0x01, Y4, Y0, Y4
+	VBROADCASTI128 constant55<>+0(SB), Y5
+	VBLENDVPS      Y4, Y5, Y2, Y4
+	VBROADCASTI128 constant54<>+0(SB), Y5
+	VCMPPS         $0x00, Y5, Y0, Y0
+	VBLENDVPS      Y0, Y2, Y4, Y0
+	VROUNDPS       $0x0b, Y1, Y2
+	VCMPPS         $0x00, Y1, Y2, Y1
+	VBLENDVPS      Y1, Y3, Y0, Y0
+	VMOVUPS        Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000008, DI
+	CMPQ           AX, DI
+	CMOVQLT        AX, DI
+	SHLQ           $0x03, DI
+	MOVQ           $-1, R8
+	BZHIQ          DI, R8, R8
+	VMOVQ          R8, X0
+	VPMOVSXBD      X0, Y0
+	VMASKMOVPS     (BX)(CX*1), Y0, Y1
+	VMASKMOVPS     (SI)(CX*1), Y0, Y2
+	VBROADCASTI128 constant6<>+0(SB), Y3
+	VANDPS         Y3, Y1, Y3
+	VBROADCASTI128 constant40<>+0(SB), Y4
+	VCMPPS         $0x01, Y4, Y3, Y4
+	VBROADCASTI128 constant41<>+0(SB), Y5
+	VMULPS         Y5, Y3, Y5
+	VBLENDVPS      Y4, Y5, Y3, Y5
+	VBROADCASTI128 constant42<>+0(SB), Y6
+	VBROADCASTI128 constant43<>+0(SB), Y7
+	VBLENDVPS      Y4, Y6, Y7, Y4
+	VBROADCASTI128 constant44<>+0(SB), Y6
+	VPADDD         Y6, Y5, Y5
+	VPSRLD         $0x17, Y5, Y6
+	VBROADCASTI128 constant41<>+0(SB), Y7
+	VXORPS         Y7, Y6, Y6
+	VSUBPS         Y4, Y6, Y4
+	VBROADCASTI128 constant45<>+0(SB), Y6
+	VANDPS         Y6, Y5, Y5
+	VBROADCASTI128 constant46<>+0(SB), Y6
+	VPADDD         Y6, Y5, Y5
+	VBROADCASTI128 constant19<>+0(SB), Y6
+	VSUBPS         Y6, Y5, Y5
+	VBROADCASTI128 constant47<>+0(SB), Y6
+	VADDPS         Y6, Y5, Y6
+	VDIVPS         Y6, Y5, Y6
+	VMULPS         Y6, Y6, Y7
+	VMOVAPS        Y6, Y8
+	VFMSUB213PS    Y7, Y6, Y8
+	VBROADCASTI128 constant19<>+0(SB), Y9
+	VSUBPS         Y9, Y6, Y9
+	VBROADCASTI128 constant154<>+0(SB), Y10
+	VMOVAPS        Y6, Y11
+	VFMADD213PS    Y5, Y10, Y11
+	VMOVAPS        Y6, Y10
+	VFMSUB213PS    Y11, Y5, Y10
+	VMOVAPS        Y7, Y5
+	VFMADD213PS    Y7, Y7, Y5
+	VFMADD213PS    Y9, Y5, Y9
+	VMULPS         Y9, Y10, Y5
+	VMULPS         Y6, Y7, Y9
+	VMOVAPS        Y7, Y10
+	VFMSUB213PS    Y9, Y6, Y10
+	VFMADD213PS    Y10, Y6, Y8
+	VBROADCASTI128 constant155<>+0(SB), Y10
+	VBROADCASTI128 constant156<>+0(SB), Y11
+	VMOVAPS        Y10, Y10
+	VFMADD213PS    Y11, Y7, Y10
+	VBROADCASTI128 constant157<>+0(SB), Y11
+	VFMADD213PS    Y11, Y7, Y10
+	VBROADCASTI128 constant158<>+0(SB), Y11
+	VFMADD213PS    Y11, Y7, Y10
+	VBROADCASTI128 constant159<>+0(SB), Y11
+	VFMADD213PS    Y11, Y10, Y7
+	VBROADCASTI128 constant160<>+0(SB), Y10
+	VADDPS         Y7, Y10, Y10
+	VBROADCASTI128 constant160<>+0(SB), Y11
+	VSUBPS         Y10, Y11, Y11
+	VADDPS         Y7, Y11, Y7
+	VMULPS         Y10, Y9, Y11
+	VMOVAPS        Y9, Y12
+	VFMSUB213PS    Y11, Y10, Y12
+	VFMADD213PS    Y12, Y10, Y8
+	VFMADD213PS    Y8, Y7, Y9
+	VADDPS         Y9, Y5, Y5
+	VADDPS         Y6, Y6, Y6
+	VADDPS         Y11, Y6, Y7
+	VSUBPS         Y7, Y6, Y6
+	VADDPS         Y11, Y6, Y6
+	VADDPS         Y6, Y5, Y5
+	VBROADCASTI128 constant161<>+0(SB), Y6
+	VMULPS         Y6, Y4, Y6
+	VADDPS         Y7, Y6, Y8
+	VSUBPS         Y8, Y6, Y6
+	VADDPS         Y7, Y6, Y6
+	VADDPS         Y6, Y5, Y5
+	VBROADCASTI128 constant162<>+0(SB), Y6
+	VFMADD213PS    Y5, Y6, Y4
+	VBROADCASTI128 constant53<>+0(SB), Y5
+	VCMPPS         $0x01, Y5, Y3, Y5
+	VBLENDVPS      Y5, Y8, Y3, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VCMPPS         $0x00, Y6, Y3, Y6
+	VBROADCASTI128 constant54<>+0(SB), Y7
+	VBLENDVPS      Y6, Y7, Y5, Y5
+	VMULPS         Y5, Y2, Y6
+	VMOVAPS        Y2, Y7
+	VFMSUB213PS    Y6, Y5, Y7
+	VBROADCASTI128 constant6<>+0(SB), Y5
+	VANDPS         Y5, Y6, Y5
+	VBROADCASTI128 constant8<>+0(SB), Y8
+	VCMPPS         $0x01, Y8, Y5, Y5
+	VMOVAPS        Y2, Y8
+	VFMADD213PS    Y7, Y4, Y8
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VBLENDVPS      Y5, Y8, Y4, Y4
+	VBROADCASTI128 constant19<>+0(SB), Y5
+	VCMPPS         $0x00, Y5, Y3, Y3
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPS         $0x00, Y5, Y2, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y7
+	VBLENDVPS      Y5, Y7, Y6, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VBLENDVPS      Y3, Y6, Y5, Y3
+	VBROADCASTI128 constant8<>+0(SB), Y5
+	VMINPS         Y3, Y5, Y3
+	VBROADCASTI128 constant9<>+0(SB), Y5
+	VMAXPS         Y3, Y5, Y3
+	VBROADCASTI128 constant10<>+0(SB), Y5
+	VBROADCASTI128 constant11<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMADD213PS    Y6, Y5, Y7
+	VBROADCASTI128 constant11<>+0(SB), Y5
+	VSUBPS         Y5, Y7, Y5
+	VBROADCASTI128 constant12<>+0(SB), Y6
+	VMOVAPS        Y5, Y8
+	VFMADD213PS    Y3, Y6, Y8
+	VBROADCASTI128 constant13<>+0(SB), Y3
+	VMOVAPS        Y5, Y6
+	VFMADD213PS    Y4, Y3, Y6
+	VADDPS         Y6, Y8, Y3
+	VSUBPS         Y3, Y8, Y4
+	VADDPS         Y6, Y4, Y4
+	VBROADCASTI128 constant163<>+0(SB), Y6
+	VBROADCASTI128 constant14<>+0(SB), Y8
+	VMOVAPS        Y6, Y6
+	VFMADD213PS    Y8, Y3, Y6
+	VBROADCASTI128 constant164<>+0(SB), Y8
+	VFMADD213PS    Y8, Y3, Y6
+	VBROADCASTI128 constant16<>+0(SB), Y8
+	VFMADD213PS    Y8, Y3, Y6
+	VBROADCASTI128 constant165<>+0(SB), Y8
+	VFMADD213PS    Y8, Y3, Y6
+	VBROADCASTI128 constant18<>+0(SB), Y8
+	VFMADD213PS    Y8, Y3, Y6
+	VBROADCASTI128 constant19<>+0(SB), Y8
+	VADDPS         Y3, Y8, Y8
+	VBROADCASTI128 constant19<>+0(SB), Y9
+	VSUBPS         Y8, Y9, Y9
+	VADDPS         Y3, Y9, Y9
+	VMULPS         Y3, Y3, Y3
+	VFMADD213PS    Y9, Y8, Y4
+	VFMADD213PS    Y4, Y6, Y3
+	VADDPS         Y3, Y8, Y3
+	VBROADCASTI128 constant18<>+0(SB), Y4
+	VBROADCASTI128 constant20<>+0(SB), Y6
+	VFMADD213PS    Y6, Y4, Y5
+	VPSUBD         Y5, Y7, Y4
+	VPSLLD         $0x17, Y5, Y5
+	VMULPS         Y5, Y3, Y3
+	VPSLLD         $0x17, Y4, Y4
+	VMULPS         Y4, Y3, Y3
+	VBROADCASTI128 constant18<>+0(SB), Y4
+	VMULPS         Y4, Y2, Y4
+	VROUNDPS       $0x0b, Y4, Y5
+	VCMPPS         $0x00, Y4, Y5, Y4
+	VBROADCASTI128 constant3<>+0(SB), Y5
+	VANDPS         Y5, Y1, Y5
+	VXORPS         Y5, Y3, Y5
+	VBLENDVPS      Y4, Y3, Y5, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPS         $0x01, Y5, Y1, Y5
+	VBROADCASTI128 constant55<>+0(SB), Y6
+	VBLENDVPS      Y5, Y6, Y3, Y5
+	VBROADCASTI128 constant54<>+0(SB), Y6
+	VCMPPS         $0x00, Y6, Y1, Y1
+	VBLENDVPS      Y1, Y3, Y5, Y1
+	VROUNDPS       $0x0b, Y2, Y3
+	VCMPPS         $0x00, Y2, Y3, Y2
+	VBLENDVPS      Y2, Y4, Y1, Y1
+	VMASKMOVPS     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x08, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant154<>+0(SB)/8, $0xc0000000c0000000
+DATA constant154<>+8(SB)/8, $0xc0000000c0000000
+GLOBL constant154<>(SB), RODATA|NOPTR, $16
+
+DATA constant155<>+0(SB)/8, $0x3e43d25c3e43d25c
+DATA constant155<>+8(SB)/8, $0x3e43d25c3e43d25c
+GLOBL constant155<>(SB), RODATA|NOPTR, $16
+
+DATA constant156<>+0(SB)/8, $0x3e63602c3e63602c
+DATA constant156<>+8(SB)/8, $0x3e63602c3e63602c
+GLOBL constant156<>(SB), RODATA|NOPTR, $16
+
+DATA constant157<>+0(SB)/8, $0x3e9249483e924948
+DATA constant157<>+8(SB)/8, $0x3e9249483e924948
+GLOBL constant157<>(SB), RODATA|NOPTR, $16
+
+DATA constant158<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA constant158<>+8(SB)/8, $0x3ecccccd3ecccccd
+GLOBL constant158<>(SB), RODATA|NOPTR, $16
+
+DATA constant159<>+0(SB)/8, $0xb2aaaaabb2aaaaab
+DATA constant159<>+8(SB)/8, $0xb2aaaaabb2aaaaab
+GLOBL constant159<>(SB), RODATA|NOPTR, $16
+
+DATA constant160<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant160<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constant160<>(SB), RODATA|NOPTR, $16
+
+DATA constant161<>+0(SB)/8, $0x3f3172003f317200
+DATA constant161<>+8(SB)/8, $0x3f3172003f317200
+GLOBL constant161<>(SB), RODATA|NOPTR, $16
+
+DATA constant162<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant162<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+GLOBL constant162<>(SB), RODATA|NOPTR, $16
+
+DATA constant163<>+0(SB)/8, $0x3950a9193950a919
+DATA constant163<>+8(SB)/8, $0x3950a9193950a919
+GLOBL constant163<>(SB), RODATA|NOPTR, $16
+
+DATA constant164<>+0(SB)/8, $0x3c0888633c088863
+DATA constant164<>+8(SB)/8, $0x3c0888633c088863
+GLOBL constant164<>(SB), RODATA|NOPTR, $16
+
+DATA constant165<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant165<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+GLOBL constant165<>(SB), RODATA|NOPTR, $16
+
+// func powerFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, MMX+
+TEXT ·powerFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	XORQ CX, CX
+
+group:
+	CMPQ           AX, $0x04
+	JLT            single
+	VMOVUPS        (BX)(CX*1), Y0
+	PREFETCHT0     4096(BX)(CX*1)
+	VMOVUPS        (SI)(CX*1), Y1
+	PREFETCHT0     4096(SI)(CX*1)
+	VBROADCASTI128 constant7<>+0(SB), Y2
+	VANDPD         Y2, Y0, Y2
+	VBROADCASTI128 constant56<>+0(SB), Y3
+	VCMPPD         $0x01, Y3, Y2, Y3
+	VBROADCASTI128 constant57<>+0(SB), Y4
+	VMULPD         Y4, Y2, Y4
+	VBLENDVPD      Y3, Y4, Y2, Y4
+	VBROADCASTI128 constant58<>+0(SB), Y5
+	VBROADCASTI128 constant59<>+0(SB), Y6
+	VBLENDVPD      Y3, Y5, Y6, Y3
+	VBROADCASTI128 constant60<>+0(SB), Y5
+	VPADDQ         Y5, Y4, Y4
+	VPSRLQ         $0x34, Y4, Y5
+	VBROADCASTI128 constant57<>+0(SB), Y6
+	VXORPD         Y6, Y5, Y5
+	VSUBPD         Y3, Y5, Y3
+	VBROADCASTI128 constant61<>+0(SB), Y5
+	VANDPD         Y5, Y4, Y4
+	VBROADCASTI128 constant62<>+0(SB), Y5
+	VPADDQ         Y5, Y4, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VSUBPD         Y5, Y4, Y4
+	VBROADCASTI128 constant63<>+0(SB), Y5
+	VADDPD         Y5, Y4, Y5
+	VDIVPD         Y5, Y4, Y5
+	VMULPD         Y5, Y5, Y6
+	VMOVAPS        Y5, Y7
+	VFMSUB213PD    Y6, Y5, Y7
+	VBROADCASTI128 constant37<>+0(SB), Y8
+	VSUBPD         Y8, Y5, Y8
+	VBROADCASTI128 constant166<>+0(SB), Y9
+	VMOVAPS        Y5, Y10
+	VFMADD213PD    Y4, Y9, Y10
+	VMOVAPS        Y5, Y9
+	VFMSUB213PD    Y10, Y4, Y9
+	VMOVAPS        Y6, Y4
+	VFMADD213PD    Y6, Y6, Y4
+	VFMADD213PD    Y8, Y4, Y8
+	VMULPD         Y8, Y9, Y4
+	VMULPD         Y5, Y6, Y8
+	VMOVAPS        Y6, Y9
+	VFMSUB213PD    Y8, Y5, Y9
+	VFMADD213PD    Y9, Y5, Y7
+	VBROADCASTI128 constant167<>+0(SB), Y9
+	VBROADCASTI128 constant168<>+0(SB), Y10
+	VMOVAPS        Y9, Y9
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant169<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant170<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant171<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant172<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant173<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant174<>+0(SB), Y10
+	VFMADD213PD    Y10, Y6, Y9
+	VBROADCASTI128 constant175<>+0(SB), Y10
+	VFMADD213PD    Y10, Y9, Y6
+	VBROADCASTI128 constant176<>+0(SB), Y9
+	VADDPD         Y6, Y9, Y9
+	VBROADCASTI128 constant176<>+0(SB), Y10
+	VSUBPD         Y9, Y10, Y10
+	VADDPD         Y6, Y10, Y6
+	VMULPD         Y9, Y8, Y10
+	VMOVAPS        Y8, Y11
+	VFMSUB213PD    Y10, Y9, Y11
+	VFMADD213PD    Y11, Y9, Y7
+	VFMADD213PD    Y7, Y6, Y8
+	VADDPD         Y8, Y4, Y4
+	VADDPD         Y5, Y5, Y5
+	VADDPD         Y10, Y5, Y6
+	VSUBPD         Y6, Y5, Y5
+	VADDPD         Y10, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTI128 constant177<>+0(SB), Y5
+	VMULPD         Y5, Y3, Y5
+	VADDPD         Y6, Y5, Y7
+	VSUBPD         Y7, Y5, Y5
+	VADDPD         Y6, Y5, Y5
+	VADDPD         Y5, Y4, Y4
+	VBROADCASTI128 constant178<>+0(SB), Y5
+	VFMADD213PD    Y4, Y5, Y3
+	VBROADCASTI128 constant73<>+0(SB), Y4
+	VCMPPD         $0x01, Y4, Y2, Y4
+	VBLENDVPD      Y4, Y7, Y2, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPD         $0x00, Y5, Y2, Y5
+	VBROADCASTI128 constant74<>+0(SB), Y6
+	VBLENDVPD      Y5, Y6, Y4, Y4
+	VMULPD         Y4, Y1, Y5
+	VMOVAPS        Y1, Y6
+	VFMSUB213PD    Y5, Y4, Y6
+	VBROADCASTI128 constant7<>+0(SB), Y4
+	VANDPD         Y4, Y5, Y4
+	VBROADCASTI128 constant21<>+0(SB), Y7
+	VCMPPD         $0x01, Y7, Y4, Y4
+	VMOVAPS        Y1, Y7
+	VFMADD213PD    Y6, Y3, Y7
+	VBROADCASTI128 constant2<>+0(SB), Y3
+	VBLENDVPD      Y4, Y7, Y3, Y3
+	VBROADCASTI128 constant37<>+0(SB), Y4
+	VCMPPD         $0x00, Y4, Y2, Y2
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPD         $0x00, Y4, Y1, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VBLENDVPD      Y4, Y6, Y5, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VBLENDVPD      Y2, Y5, Y4, Y2
+	VBROADCASTI128 constant21<>+0(SB), Y4
+	VMINPD         Y2, Y4, Y2
+	VBROADCASTI128 constant22<>+0(SB), Y4
+	VMAXPD         Y2, Y4, Y2
+	VBROADCASTI128 constant23<>+0(SB), Y4
+	VBROADCASTI128 constant24<>+0(SB), Y5
+	VMOVAPS        Y2, Y6
+	VFMADD213PD    Y5, Y4, Y6
+	VBROADCASTI128 constant24<>+0(SB), Y4
+	VSUBPD         Y4, Y6, Y4
+	VBROADCASTI128 constant25<>+0(SB), Y5
+	VMOVAPS        Y4, Y7
+	VFMADD213PD    Y2, Y5, Y7
+	VBROADCASTI128 constant26<>+0(SB), Y2
+	VMOVAPS        Y4, Y5
+	VFMADD213PD    Y3, Y2, Y5
+	VADDPD         Y5, Y7, Y2
+	VSUBPD         Y2, Y7, Y3
+	VADDPD         Y5, Y3, Y3
+	VBROADCASTI128 constant179<>+0(SB), Y5
+	VBROADCASTI128 constant27<>+0(SB), Y7
+	VMOVAPS        Y5, Y5
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant180<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant29<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant181<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant31<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant182<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant33<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant183<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant35<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant38<>+0(SB), Y7
+	VFMADD213PD    Y7, Y2, Y5
+	VBROADCASTI128 constant37<>+0(SB), Y7
+	VADDPD         Y2, Y7, Y7
+	VBROADCASTI128 constant37<>+0(SB), Y8
+	VSUBPD         Y7, Y8, Y8
+	VADDPD         Y2, Y8, Y8
+	VMULPD         Y2, Y2, Y2
+	VFMADD213PD    Y8, Y7, Y3
+	VFMADD213PD    Y3, Y5, Y2
+	VADDPD         Y2, Y7, Y2
+	VBROADCASTI128 constant38<>+0(SB), Y3
+	VBROADCASTI128 constant39<>+0(SB), Y5
+	VFMADD213PD    Y5, Y3, Y4
+	VPSUBQ         Y4, Y6, Y3
+	VPSLLQ         $0x34, Y4, Y4
+	VMULPD         Y4, Y2, Y2
+	VPSLLQ         $0x34, Y3, Y3
+	VMULPD         Y3, Y2, Y2
+	VBROADCASTI128 constant38<>+0(SB), Y3
+	VMULPD         Y3, Y1, Y3
+	VROUNDPD       $0x0b, Y3, Y4
+	VCMPPD         $0x00, Y3, Y4, Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VANDPD         Y4, Y0, Y4
+	VXORPD         Y4, Y2, Y4
+	VBLENDVPD      Y3, Y2, Y4, Y3
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VCMPPD         $0x01, Y4, Y0, Y4
+	VBROADCASTI128 constant75<>+0(SB), Y5
+	VBLENDVPD      Y4, Y5, Y2, Y4
+	VBROADCASTI128 constant74<>+0(SB), Y5
+	VCMPPD         $0x00, Y5, Y0, Y0
+	VBLENDVPD      Y0, Y2, Y4, Y0
+	VROUNDPD       $0x0b, Y1, Y2
+	VCMPPD         $0x00, Y1, Y2, Y1
+	VBLENDVPD      Y1, Y3, Y0, Y0
+	VMOVUPS        Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            group
+
+single:
+	TESTQ          AX, AX
+	JLE            done
+	MOVQ           $0x00000004, DI
+	CMPQ           AX, DI
+	CMOVQLT        AX, DI
+	SHLQ           $0x03, DI
+	MOVQ           $-1, R8
+	BZHIQ          DI, R8, R8
+	VMOVQ          R8, X0
+	VPMOVSXBQ      X0, Y0
+	VMASKMOVPD     (BX)(CX*1), Y0, Y1
+	VMASKMOVPD     (SI)(CX*1), Y0, Y2
+	VBROADCASTI128 constant7<>+0(SB), Y3
+	VANDPD         Y3, Y1, Y3
+	VBROADCASTI128 constant56<>+0(SB), Y4
+	VCMPPD         $0x01, Y4, Y3, Y4
+	VBROADCASTI128 constant57<>+0(SB), Y5
+	VMULPD         Y5, Y3, Y5
+	VBLENDVPD      Y4, Y5, Y3, Y5
+	VBROADCASTI128 constant58<>+0(SB), Y6
+	VBROADCASTI128 constant59<>+0(SB), Y7
+	VBLENDVPD      Y4, Y6, Y7, Y4
+	VBROADCASTI128 constant60<>+0(SB), Y6
+	VPADDQ         Y6, Y5, Y5
+	VPSRLQ         $0x34, Y5, Y6
+	VBROADCASTI128 constant57<>+0(SB), Y7
+	VXORPD         Y7, Y6, Y6
+	VSUBPD         Y4, Y6, Y4
+	VBROADCASTI128 constant61<>+0(SB), Y6
+	VANDPD         Y6, Y5, Y5
+	VBROADCASTI128 constant62<>+0(SB), Y6
+	VPADDQ         Y6, Y5, Y5
+	VBROADCASTI128 constant37<>+0(SB), Y6
+	VSUBPD         Y6, Y5, Y5
+	VBROADCASTI128 constant63<>+0(SB), Y6
+	VADDPD         Y6, Y5, Y6
+	VDIVPD         Y6, Y5, Y6
+	VMULPD         Y6, Y6, Y7
+	VMOVAPS        Y6, Y8
+	VFMSUB213PD    Y7, Y6, Y8
+	VBROADCASTI128 constant37<>+0(SB), Y9
+	VSUBPD         Y9, Y6, Y9
+	VBROADCASTI128 constant166<>+0(SB), Y10
+	VMOVAPS        Y6, Y11
+	VFMADD213PD    Y5, Y10, Y11
+	VMOVAPS        Y6, Y10
+	VFMSUB213PD    Y11, Y5, Y10
+	VMOVAPS        Y7, Y5
+	VFMADD213PD    Y7, Y7, Y5
+	VFMADD213PD    Y9, Y5, Y9
+	VMULPD         Y9, Y10, Y5
+	VMULPD         Y6, Y7, Y9
+	VMOVAPS        Y7, Y10
+	VFMSUB213PD    Y9, Y6, Y10
+	VFMADD213PD    Y10, Y6, Y8
+	VBROADCASTI128 constant167<>+0(SB), Y10
+	VBROADCASTI128 constant168<>+0(SB), Y11
+	VMOVAPS        Y10, Y10
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant169<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant170<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant171<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant172<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant173<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant174<>+0(SB), Y11
+	VFMADD213PD    Y11, Y7, Y10
+	VBROADCASTI128 constant175<>+0(SB), Y11
+	VFMADD213PD    Y11, Y10, Y7
+	VBROADCASTI128 constant176<>+0(SB), Y10
+	VADDPD         Y7, Y10, Y10
+	VBROADCASTI128 constant176<>+0(SB), Y11
+	VSUBPD         Y10, Y11, Y11
+	VADDPD         Y7, Y11, Y7
+	VMULPD         Y10, Y9, Y11
+	VMOVAPS        Y9, Y12
+	VFMSUB213PD    Y11, Y10, Y12
+	VFMADD213PD    Y12, Y10, Y8
+	VFMADD213PD    Y8, Y7, Y9
+	VADDPD         Y9, Y5, Y5
+	VADDPD         Y6, Y6, Y6
+	VADDPD         Y11, Y6, Y7
+	VSUBPD         Y7, Y6, Y6
+	VADDPD         Y11, Y6, Y6
+	VADDPD         Y6, Y5, Y5
+	VBROADCASTI128 constant177<>+0(SB), Y6
+	VMULPD         Y6, Y4, Y6
+	VADDPD         Y7, Y6, Y8
+	VSUBPD         Y8, Y6, Y6
+	VADDPD         Y7, Y6, Y6
+	VADDPD         Y6, Y5, Y5
+	VBROADCASTI128 constant178<>+0(SB), Y6
+	VFMADD213PD    Y5, Y6, Y4
+	VBROADCASTI128 constant73<>+0(SB), Y5
+	VCMPPD         $0x01, Y5, Y3, Y5
+	VBLENDVPD      Y5, Y8, Y3, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VCMPPD         $0x00, Y6, Y3, Y6
+	VBROADCASTI128 constant74<>+0(SB), Y7
+	VBLENDVPD      Y6, Y7, Y5, Y5
+	VMULPD         Y5, Y2, Y6
+	VMOVAPS        Y2, Y7
+	VFMSUB213PD    Y6, Y5, Y7
+	VBROADCASTI128 constant7<>+0(SB), Y5
+	VANDPD         Y5, Y6, Y5
+	VBROADCASTI128 constant21<>+0(SB), Y8
+	VCMPPD         $0x01, Y8, Y5, Y5
+	VMOVAPS        Y2, Y8
+	VFMADD213PD    Y7, Y4, Y8
+	VBROADCASTI128 constant2<>+0(SB), Y4
+	VBLENDVPD      Y5, Y8, Y4, Y4
+	VBROADCASTI128 constant37<>+0(SB), Y5
+	VCMPPD         $0x00, Y5, Y3, Y3
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPD         $0x00, Y5, Y2, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y7
+	VBLENDVPD      Y5, Y7, Y6, Y5
+	VBROADCASTI128 constant2<>+0(SB), Y6
+	VBLENDVPD      Y3, Y6, Y5, Y3
+	VBROADCASTI128 constant21<>+0(SB), Y5
+	VMINPD         Y3, Y5, Y3
+	VBROADCASTI128 constant22<>+0(SB), Y5
+	VMAXPD         Y3, Y5, Y3
+	VBROADCASTI128 constant23<>+0(SB), Y5
+	VBROADCASTI128 constant24<>+0(SB), Y6
+	VMOVAPS        Y3, Y7
+	VFMADD213PD    Y6, Y5, Y7
+	VBROADCASTI128 constant24<>+0(SB), Y5
+	VSUBPD         Y5, Y7, Y5
+	VBROADCASTI128 constant25<>+0(SB), Y6
+	VMOVAPS        Y5, Y8
+	VFMADD213PD    Y3, Y6, Y8
+	VBROADCASTI128 constant26<>+0(SB), Y3
+	VMOVAPS        Y5, Y6
+	VFMADD213PD    Y4, Y3, Y6
+	VADDPD         Y6, Y8, Y3
+	VSUBPD         Y3, Y8, Y4
+	VADDPD         Y6, Y4, Y4
+	VBROADCASTI128 constant179<>+0(SB), Y6
+	VBROADCASTI128 constant27<>+0(SB), Y8
+	VMOVAPS        Y6, Y6
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant180<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant29<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant181<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant31<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant182<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant33<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant183<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant35<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant38<>+0(SB), Y8
+	VFMADD213PD    Y8, Y3, Y6
+	VBROADCASTI128 constant37<>+0(SB), Y8
+	VADDPD         Y3, Y8, Y8
+	VBROADCASTI128 constant37<>+0(SB), Y9
+	VSUBPD         Y8, Y9, Y9
+	VADDPD         Y3, Y9, Y9
+	VMULPD         Y3, Y3, Y3
+	VFMADD213PD    Y9, Y8, Y4
+	VFMADD213PD    Y4, Y6, Y3
+	VADDPD         Y3, Y8, Y3
+	VBROADCASTI128 constant38<>+0(SB), Y4
+	VBROADCASTI128 constant39<>+0(SB), Y6
+	VFMADD213PD    Y6, Y4, Y5
+	VPSUBQ         Y5, Y7, Y4
+	VPSLLQ         $0x34, Y5, Y5
+	VMULPD         Y5, Y3, Y3
+	VPSLLQ         $0x34, Y4, Y4
+	VMULPD         Y4, Y3, Y3
+	VBROADCASTI128 constant38<>+0(SB), Y4
+	VMULPD         Y4, Y2, Y4
+	VROUNDPD       $0x0b, Y4, Y5
+	VCMPPD         $0x00, Y4, Y5, Y4
+	VBROADCASTI128 constant4<>+0(SB), Y5
+	VANDPD         Y5, Y1, Y5
+	VXORPD         Y5, Y3, Y5
+	VBLENDVPD      Y4, Y3, Y5, Y4
+	VBROADCASTI128 constant2<>+0(SB), Y5
+	VCMPPD         $0x01, Y5, Y1, Y5
+	VBROADCASTI128 constant75<>+0(SB), Y6
+	VBLENDVPD      Y5, Y6, Y3, Y5
+	VBROADCASTI128 constant74<>+0(SB), Y6
+	VCMPPD         $0x00, Y6, Y1, Y1
+	VBLENDVPD      Y1, Y3, Y5, Y1
+	VROUNDPD       $0x0b, Y2, Y3
+	VCMPPD         $0x00, Y2, Y3, Y2
+	VBLENDVPD      Y2, Y4, Y1, Y1
+	VMASKMOVPD     Y1, Y0, (DX)(CX*1)
+	ADDQ           $0x00000020, CX
+	SUBQ           $0x04, AX
+	JMP            single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant166<>+0(SB)/8, $0xc000000000000000
+DATA constant166<>+8(SB)/8, $0xc000000000000000
+GLOBL constant166<>(SB), RODATA|NOPTR, $16
+
+DATA constant167<>+0(SB)/8, $0x3fbe04f4fc7be266
+DATA constant167<>+8(SB)/8, $0x3fbe04f4fc7be266
+GLOBL constant167<>(SB), RODATA|NOPTR, $16
+
+DATA constant168<>+0(SB)/8, $0x3fbdf7998651ab3e
+DATA constant168<>+8(SB)/8, $0x3fbdf7998651ab3e
+GLOBL constant168<>(SB), RODATA|NOPTR, $16
+
+DATA constant169<>+0(SB)/8, $0x3fc1118d76442769
+DATA constant169<>+8(SB)/8, $0x3fc1118d76442769
+GLOBL constant169<>(SB), RODATA|NOPTR, $16
+
+DATA constant170<>+0(SB)/8, $0x3fc3b139587c063a
+DATA constant170<>+8(SB)/8, $0x3fc3b139587c063a
+GLOBL constant170<>(SB), RODATA|NOPTR, $16
+
+DATA constant171<>+0(SB)/8, $0x3fc745d177b4c229
+DATA constant171<>+8(SB)/8, $0x3fc745d177b4c229
+GLOBL constant171<>(SB), RODATA|NOPTR, $16
+
+DATA constant172<>+0(SB)/8, $0x3fcc71c71c6e9cde
+DATA constant172<>+8(SB)/8, $0x3fcc71c71c6e9cde
+GLOBL constant172<>(SB), RODATA|NOPTR, $16
+
+DATA constant173<>+0(SB)/8, $0x3fd2492492492524
+DATA constant173<>+8(SB)/8, $0x3fd2492492492524
+GLOBL constant173<>(SB), RODATA|NOPTR, $16
+
+DATA constant174<>+0(SB)/8, $0x3fd999999999999a
+DATA constant174<>+8(SB)/8, $0x3fd999999999999a
+GLOBL constant174<>(SB), RODATA|NOPTR, $16
+
+DATA constant175<>+0(SB)/8, $0x3c85555555555555
+DATA constant175<>+8(SB)/8, $0x3c85555555555555
+GLOBL constant175<>(SB), RODATA|NOPTR, $16
+
+DATA constant176<>+0(SB)/8, $0x3fe5555555555555
+DATA constant176<>+8(SB)/8, $0x3fe5555555555555
+GLOBL constant176<>(SB), RODATA|NOPTR, $16
+
+DATA constant177<>+0(SB)/8, $0x3fe62e42fefa3800
+DATA constant177<>+8(SB)/8, $0x3fe62e42fefa3800
+GLOBL constant177<>(SB), RODATA|NOPTR, $16
+
+DATA constant178<>+0(SB)/8, $0x3d2ef35793c76730
+DATA constant178<>+8(SB)/8, $0x3d2ef35793c76730
+GLOBL constant178<>(SB), RODATA|NOPTR, $16
+
+DATA constant179<>+0(SB)/8, $0x3e21f7f7c3c5e32e
+DATA constant179<>+8(SB)/8, $0x3e21f7f7c3c5e32e
+GLOBL constant179<>(SB), RODATA|NOPTR, $16
+
+DATA constant180<>+0(SB)/8, $0x3e927e4d3eb7f83d
+DATA constant180<>+8(SB)/8, $0x3e927e4d3eb7f83d
+GLOBL constant180<>(SB), RODATA|NOPTR, $16
+
+DATA constant181<>+0(SB)/8, $0x3efa01a01a9fac1b
+DATA constant181<>+8(SB)/8, $0x3efa01a01a9fac1b
+GLOBL constant181<>(SB), RODATA|NOPTR, $16
+
+DATA constant182<>+0(SB)/8, $0x3f56c16c16c15a3f
+DATA constant182<>+8(SB)/8, $0x3f56c16c16c15a3f
+GLOBL constant182<>(SB), RODATA|NOPTR, $16
+
+DATA constant183<>+0(SB)/8, $0x3fa5555555555557
+DATA constant183<>+8(SB)/8, $0x3fa5555555555557
+GLOBL constant183<>(SB), RODATA|NOPTR, $16
+
+// func equalInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalInt8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VPCMPEQB       Y1, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+DATA constant184<>+0(SB)/8, $0x0101010101010101
+DATA constant184<>+8(SB)/8, $0x0101010101010101
+GLOBL constant184<>(SB), RODATA|NOPTR, $16
+
+// func equalInt16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalInt16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VPCMPEQW       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VPCMPEQW       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func equalInt32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalInt32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VPCMPEQD       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VPCMPEQD       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VPCMPEQD       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VPCMPEQD       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func equalInt64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalInt64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VPCMPEQQ       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VPCMPEQQ       Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func equalFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VCMPPS         $0x00, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VCMPPS         $0x00, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VCMPPS         $0x00, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VCMPPS         $0x00, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func equalFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·equalFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VCMPPD         $0x00, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VCMPPD         $0x00, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VCMPPD         $0x00, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VCMPPD         $0x00, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VCMPPD         $0x00, Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VCMPPD         $0x00, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VCMPPD         $0x00, Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VCMPPD         $0x00, Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualInt8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VPCMPEQB       Y1, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualInt16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VPCMPEQW       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VPCMPEQW       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualInt32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VPCMPEQD       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VPCMPEQD       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VPCMPEQD       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VPCMPEQD       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualInt64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VPCMPEQQ       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VPCMPEQQ       Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VPCMPEQQ       Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VPCMPEQQ       Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VCMPPS         $0x04, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VCMPPS         $0x04, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VCMPPS         $0x04, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VCMPPS         $0x04, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func notEqualFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·notEqualFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VCMPPD         $0x04, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VCMPPD         $0x04, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VCMPPD         $0x04, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VCMPPD         $0x04, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VCMPPD         $0x04, Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VCMPPD         $0x04, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VCMPPD         $0x04, Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VCMPPD         $0x04, Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessInt8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VPCMPGTB       Y0, Y1, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessUint8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessUint8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VBROADCASTI128 constant185<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTB       Y0, Y1, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+DATA constant185<>+0(SB)/8, $0x8080808080808080
+DATA constant185<>+8(SB)/8, $0x8080808080808080
+GLOBL constant185<>(SB), RODATA|NOPTR, $16
+
+// func lessInt16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessInt16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VPCMPGTW       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VPCMPGTW       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessUint16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessUint16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VBROADCASTI128 constant186<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTW       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VBROADCASTI128 constant186<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTW       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+DATA constant186<>+0(SB)/8, $0x8000800080008000
+DATA constant186<>+8(SB)/8, $0x8000800080008000
+GLOBL constant186<>(SB), RODATA|NOPTR, $16
+
+// func lessInt32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessInt32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VPCMPGTD       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VPCMPGTD       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VPCMPGTD       Y1, Y2, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VPCMPGTD       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessUint32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessUint32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VBROADCASTI128 constant3<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTD       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTD       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTD       Y1, Y2, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTD       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessInt64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessInt64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VPCMPGTQ       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VPCMPGTQ       Y3, Y4, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessUint64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessUint64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VBROADCASTI128 constant4<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTQ       Y0, Y1, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y1, Y2, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y2, Y3, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VBROADCASTI128 constant4<>+0(SB), Y5
+	VPXOR          Y5, Y3, Y3
+	VPXOR          Y5, Y4, Y4
+	VPCMPGTQ       Y3, Y4, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VCMPPS         $0x01, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VCMPPS         $0x01, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VCMPPS         $0x01, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VCMPPS         $0x01, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VCMPPD         $0x01, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VCMPPD         $0x01, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VCMPPD         $0x01, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VCMPPD         $0x01, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VCMPPD         $0x01, Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VCMPPD         $0x01, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VCMPPD         $0x01, Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VCMPPD         $0x01, Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualInt8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VPCMPGTB       Y1, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint8AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualUint8AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*1), Y0
+	VMOVUPS        (DX)(SI*1), Y1
+	VBROADCASTI128 constant185<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTB       Y1, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualInt16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VPCMPGTW       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VPCMPGTW       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint16AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualUint16AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*2), Y0
+	VMOVUPS        (DX)(SI*2), Y1
+	VBROADCASTI128 constant186<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTW       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*2), Y1
+	VMOVUPS        32(DX)(SI*2), Y2
+	VBROADCASTI128 constant186<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTW       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualInt32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VPCMPGTD       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VPCMPGTD       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VPCMPGTD       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VPCMPGTD       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualUint32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VBROADCASTI128 constant3<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTD       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTD       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VBROADCASTI128 constant3<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTD       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VBROADCASTI128 constant3<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTD       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualInt64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VPCMPGTQ       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VPCMPGTQ       Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualUint64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VBROADCASTI128 constant4<>+0(SB), Y2
+	VPXOR          Y2, Y0, Y0
+	VPXOR          Y2, Y1, Y1
+	VPCMPGTQ       Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VBROADCASTI128 constant4<>+0(SB), Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          Y3, Y2, Y2
+	VPCMPGTQ       Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VBROADCASTI128 constant4<>+0(SB), Y4
+	VPXOR          Y4, Y2, Y2
+	VPXOR          Y4, Y3, Y3
+	VPCMPGTQ       Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VBROADCASTI128 constant4<>+0(SB), Y5
+	VPXOR          Y5, Y3, Y3
+	VPXOR          Y5, Y4, Y4
+	VPCMPGTQ       Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPANDN         Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualFloat32AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualFloat32AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*4), Y0
+	VMOVUPS        (DX)(SI*4), Y1
+	VCMPPS         $0x02, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*4), Y1
+	VMOVUPS        32(DX)(SI*4), Y2
+	VCMPPS         $0x02, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*4), Y1
+	VMOVUPS        64(DX)(SI*4), Y2
+	VCMPPS         $0x02, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*4), Y2
+	VMOVUPS        96(DX)(SI*4), Y3
+	VCMPPS         $0x02, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func lessEqualFloat64AVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·lessEqualFloat64AVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS        (CX)(SI*8), Y0
+	VMOVUPS        (DX)(SI*8), Y1
+	VCMPPD         $0x02, Y1, Y0, Y0
+	VMOVUPS        32(CX)(SI*8), Y1
+	VMOVUPS        32(DX)(SI*8), Y2
+	VCMPPD         $0x02, Y2, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        64(CX)(SI*8), Y1
+	VMOVUPS        64(DX)(SI*8), Y2
+	VCMPPD         $0x02, Y2, Y1, Y1
+	VMOVUPS        96(CX)(SI*8), Y2
+	VMOVUPS        96(DX)(SI*8), Y3
+	VCMPPD         $0x02, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VMOVUPS        128(CX)(SI*8), Y1
+	VMOVUPS        128(DX)(SI*8), Y2
+	VCMPPD         $0x02, Y2, Y1, Y1
+	VMOVUPS        160(CX)(SI*8), Y2
+	VMOVUPS        160(DX)(SI*8), Y3
+	VCMPPD         $0x02, Y3, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVUPS        192(CX)(SI*8), Y2
+	VMOVUPS        192(DX)(SI*8), Y3
+	VCMPPD         $0x02, Y3, Y2, Y2
+	VMOVUPS        224(CX)(SI*8), Y3
+	VMOVUPS        224(DX)(SI*8), Y4
+	VCMPPD         $0x02, Y4, Y3, Y3
+	VPACKSSWB      Y3, Y2, Y2
+	VPERMQ         $0xd8, Y2, Y2
+	VPACKSSWB      Y2, Y1, Y1
+	VPERMQ         $0xd8, Y1, Y1
+	VPACKSSWB      Y1, Y0, Y0
+	VPERMQ         $0xd8, Y0, Y0
+	VBROADCASTI128 constant184<>+0(SB), Y1
+	VPAND          Y1, Y0, Y0
+	VMOVUPS        Y0, (AX)(SI*1)
+	ADDQ           $0x20, SI
+	SUBQ           $0x20, BX
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func where8BitAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·where8BitAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI128 constant2<>+0(SB), Y0
+	VMOVUPS        (CX)(DI*1), Y1
+	VPCMPEQB       Y0, Y1, Y0
+	VMOVUPS        (DX)(DI*1), Y1
+	VPBLENDVB      Y0, (BX)(DI*1), Y1, Y0
+	VMOVUPS        Y0, (AX)(DI*1)
+	ADDQ           $0x20, DI
+	SUBQ           $0x20, SI
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func where16BitAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·where16BitAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI128 constant2<>+0(SB), Y0
+	VPMOVZXBW      (CX)(DI*1), Y1
+	VPCMPEQW       Y0, Y1, Y0
+	VMOVUPS        (DX)(DI*2), Y1
+	VPBLENDVB      Y0, (BX)(DI*2), Y1, Y0
+	VMOVUPS        Y0, (AX)(DI*2)
+	ADDQ           $0x10, DI
+	SUBQ           $0x10, SI
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func where32BitAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·where32BitAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI128 constant2<>+0(SB), Y0
+	VPMOVZXBD      (CX)(DI*1), Y1
+	VPCMPEQD       Y0, Y1, Y0
+	VMOVUPS        (DX)(DI*4), Y1
+	VPBLENDVB      Y0, (BX)(DI*4), Y1, Y0
+	VMOVUPS        Y0, (AX)(DI*4)
+	ADDQ           $0x08, DI
+	SUBQ           $0x08, SI
+	JG             loop
+	VZEROUPPER
+	RET
+
+// func where64BitAVX2(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX2
+TEXT ·where64BitAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI128 constant2<>+0(SB), Y0
+	VPMOVZXBQ      (CX)(DI*1), Y1
+	VPCMPEQQ       Y0, Y1, Y0
+	VMOVUPS        (DX)(DI*8), Y1
+	VPBLENDVB      Y0, (BX)(DI*8), Y1, Y0
+	VMOVUPS        Y0, (AX)(DI*8)
+	ADDQ           $0x04, DI
+	SUBQ           $0x04, SI
+	JG             loop
 	VZEROUPPER
 	RET
 
@@ -4293,7 +9887,7 @@ loop:
 // Requires: AVX, AVX2
 TEXT ·reverse8BitAVX2(SB), NOSPLIT, $0-24
 	MOVQ           src+8(FP), AX
-	VBROADCASTI128 constant6<>+0(SB), Y0
+	VBROADCASTI128 constant187<>+0(SB), Y0
 	MOVQ           dst+0(FP), CX
 	MOVQ           n+16(FP), DX
 	SUBQ           $0x20, DX
@@ -4315,9 +9909,9 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA constant6<>+0(SB)/8, $0x08090a0b0c0d0e0f
-DATA constant6<>+8(SB)/8, $0x0001020304050607
-GLOBL constant6<>(SB), RODATA|NOPTR, $16
+DATA constant187<>+0(SB)/8, $0x08090a0b0c0d0e0f
+DATA constant187<>+8(SB)/8, $0x0001020304050607
+GLOBL constant187<>(SB), RODATA|NOPTR, $16
 
 // func fill16BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, n int)
 // Requires: AVX, AVX2
@@ -4342,7 +9936,7 @@ loop:
 // Requires: AVX, AVX2
 TEXT ·reverse16BitAVX2(SB), NOSPLIT, $0-24
 	MOVQ           src+8(FP), AX
-	VBROADCASTI128 constant7<>+0(SB), Y0
+	VBROADCASTI128 constant188<>+0(SB), Y0
 	MOVQ           dst+0(FP), CX
 	MOVQ           n+16(FP), DX
 	SUBQ           $0x20, DX
@@ -4364,9 +9958,9 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/8, $0x09080b0a0d0c0f0e
-DATA constant7<>+8(SB)/8, $0x0100030205040706
-GLOBL constant7<>(SB), RODATA|NOPTR, $16
+DATA constant188<>+0(SB)/8, $0x09080b0a0d0c0f0e
+DATA constant188<>+8(SB)/8, $0x0100030205040706
+GLOBL constant188<>(SB), RODATA|NOPTR, $16
 
 // func transpose16BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
 // Requires: AVX, AVX2, MMX+
@@ -4507,7 +10101,7 @@ loop:
 // Requires: AVX, AVX2
 TEXT ·reverse32BitAVX2(SB), NOSPLIT, $0-24
 	MOVQ           src+8(FP), AX
-	VBROADCASTI128 constant8<>+0(SB), Y0
+	VBROADCASTI128 constant189<>+0(SB), Y0
 	MOVQ           dst+0(FP), CX
 	MOVQ           n+16(FP), DX
 	SUBQ           $0x20, DX
@@ -4529,9 +10123,9 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA constant8<>+0(SB)/8, $0x0b0a09080f0e0d0c
-DATA constant8<>+8(SB)/8, $0x0302010007060504
-GLOBL constant8<>(SB), RODATA|NOPTR, $16
+DATA constant189<>+0(SB)/8, $0x0b0a09080f0e0d0c
+DATA constant189<>+8(SB)/8, $0x0302010007060504
+GLOBL constant189<>(SB), RODATA|NOPTR, $16
 
 // func transpose32BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
 // Requires: AVX, AVX2, MMX+
@@ -4624,7 +10218,7 @@ loop:
 // Requires: AVX, AVX2
 TEXT ·reverse64BitAVX2(SB), NOSPLIT, $0-24
 	MOVQ           src+8(FP), AX
-	VBROADCASTI128 constant9<>+0(SB), Y0
+	VBROADCASTI128 constant190<>+0(SB), Y0
 	MOVQ           dst+0(FP), CX
 	MOVQ           n+16(FP), DX
 	SUBQ           $0x20, DX
@@ -4646,9 +10240,9 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA constant9<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constant9<>+8(SB)/8, $0x0706050403020100
-GLOBL constant9<>(SB), RODATA|NOPTR, $16
+DATA constant190<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constant190<>+8(SB)/8, $0x0706050403020100
+GLOBL constant190<>(SB), RODATA|NOPTR, $16
 
 // func transpose64BitAVX2(dst unsafe.Pointer, src unsafe.Pointer, dstRow int, srcCol int, rows int, cols int)
 // Requires: AVX, AVX2, MMX+
@@ -4719,7 +10313,7 @@ loop:
 // Requires: AVX, AVX2
 TEXT ·reverse128BitAVX2(SB), NOSPLIT, $0-24
 	MOVQ           src+8(FP), AX
-	VBROADCASTI128 constant10<>+0(SB), Y0
+	VBROADCASTI128 constant191<>+0(SB), Y0
 	MOVQ           dst+0(FP), CX
 	MOVQ           n+16(FP), DX
 	SUBQ           $0x20, DX
@@ -4741,9 +10335,9 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA constant10<>+0(SB)/8, $0x0706050403020100
-DATA constant10<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL constant10<>(SB), RODATA|NOPTR, $16
+DATA constant191<>+0(SB)/8, $0x0706050403020100
+DATA constant191<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL constant191<>(SB), RODATA|NOPTR, $16
 
 // func permuteAVX2(dst unsafe.Pointer, src unsafe.Pointer, picks int, dstStep int, srcStep int, n int)
 // Requires: AVX, AVX2

@@ -665,6 +665,304 @@ DATA constant5<>+0(SB)/8, $0x0000000000000000
 DATA constant5<>+8(SB)/8, $0x8000000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $16
 
+// func absoluteInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·absoluteInt8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*1), Z0
+	VPABSB  Z0, Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	ADDQ    $0x40, BX
+	SUBQ    $0x40, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·absoluteInt16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*2), Z0
+	VPABSW  Z0, Z0
+	VMOVUPS Z0, (AX)(BX*2)
+	ADDQ    $0x20, BX
+	SUBQ    $0x20, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·absoluteInt32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*4), Z0
+	VPABSD  Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteInt64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·absoluteInt64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*8), Z0
+	VPABSQ  Z0, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func absoluteFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·absoluteFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS         (CX)(BX*4), Z0
+	VBROADCASTI32X4 constant6<>+0(SB), Z1
+	VPANDQ          Z1, Z0, Z0
+	VMOVUPS         Z0, (AX)(BX*4)
+	ADDQ            $0x10, BX
+	SUBQ            $0x10, DX
+	JG              loop
+	VZEROUPPER
+	RET
+
+DATA constant6<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constant6<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL constant6<>(SB), RODATA|NOPTR, $16
+
+// func absoluteFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·absoluteFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS         (CX)(BX*8), Z0
+	VBROADCASTI32X4 constant7<>+0(SB), Z1
+	VPANDQ          Z1, Z0, Z0
+	VMOVUPS         Z0, (AX)(BX*8)
+	ADDQ            $0x08, BX
+	SUBQ            $0x08, DX
+	JG              loop
+	VZEROUPPER
+	RET
+
+DATA constant7<>+0(SB)/8, $0x7fffffffffffffff
+DATA constant7<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL constant7<>(SB), RODATA|NOPTR, $16
+
+// func sqrtFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*4), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x10, BX
+	SUBQ    $0x10, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func sqrtFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·sqrtFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS (CX)(BX*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	JG      loop
+	VZEROUPPER
+	RET
+
+// func rintFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·rintFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*4), Z0
+	VRNDSCALEPS $0x08, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func rintFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·rintFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*8), Z0
+	VRNDSCALEPD $0x08, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func floorFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·floorFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*4), Z0
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func floorFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·floorFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*8), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func ceilFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·ceilFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*4), Z0
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func ceilFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·ceilFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*8), Z0
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func truncFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·truncFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*4), Z0
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*4)
+	ADDQ        $0x10, BX
+	SUBQ        $0x10, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
+// func truncFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·truncFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ n+32(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPS     (CX)(BX*8), Z0
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVUPS     Z0, (AX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	JG          loop
+	VZEROUPPER
+	RET
+
 // func minInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·minInt8AVX512(SB), NOSPLIT, $0-40
@@ -1366,6 +1664,5689 @@ loop:
 	ADDQ    $0x08, SI
 	SUBQ    $0x08, BX
 	JG      loop
+	VZEROUPPER
+	RET
+
+// func expFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·expFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant8<>+0(SB), Z4
+	VMINPS          Z0, Z4, Z0
+	VMINPS          Z1, Z4, Z1
+	VMINPS          Z2, Z4, Z2
+	VMINPS          Z3, Z4, Z3
+	VBROADCASTI32X4 constant9<>+0(SB), Z4
+	VMAXPS          Z0, Z4, Z0
+	VMAXPS          Z1, Z4, Z1
+	VMAXPS          Z2, Z4, Z2
+	VMAXPS          Z3, Z4, Z3
+	VBROADCASTI32X4 constant10<>+0(SB), Z4
+	VBROADCASTI32X4 constant11<>+0(SB), Z5
+	VMOVAPS         Z0, Z6
+	VFMADD213PS     Z5, Z4, Z6
+	VMOVAPS         Z1, Z7
+	VFMADD213PS     Z5, Z4, Z7
+	VMOVAPS         Z2, Z8
+	VFMADD213PS     Z5, Z4, Z8
+	VMOVAPS         Z3, Z9
+	VFMADD213PS     Z5, Z4, Z9
+	VBROADCASTI32X4 constant11<>+0(SB), Z4
+	VSUBPS          Z4, Z6, Z5
+	VSUBPS          Z4, Z7, Z6
+	VSUBPS          Z4, Z8, Z7
+	VSUBPS          Z4, Z9, Z4
+	VBROADCASTI32X4 constant12<>+0(SB), Z8
+	VMOVAPS         Z5, Z9
+	VFMADD213PS     Z0, Z8, Z9
+	VMOVAPS         Z6, Z0
+	VFMADD213PS     Z1, Z8, Z0
+	VMOVAPS         Z7, Z1
+	VFMADD213PS     Z2, Z8, Z1
+	VMOVAPS         Z4, Z2
+	VFMADD213PS     Z3, Z8, Z2
+	VBROADCASTI32X4 constant13<>+0(SB), Z3
+	VMOVAPS         Z5, Z8
+	VFMADD213PS     Z9, Z3, Z8
+	VMOVAPS         Z6, Z9
+	VFMADD213PS     Z0, Z3, Z9
+	VMOVAPS         Z7, Z0
+	VFMADD213PS     Z1, Z3, Z0
+	VMOVAPS         Z4, Z1
+	VFMADD213PS     Z2, Z3, Z1
+	VBROADCASTI32X4 constant14<>+0(SB), Z2
+	VBROADCASTI32X4 constant15<>+0(SB), Z3
+	VMOVAPS         Z2, Z10
+	VFMADD213PS     Z3, Z8, Z10
+	VMOVAPS         Z2, Z11
+	VFMADD213PS     Z3, Z9, Z11
+	VMOVAPS         Z2, Z12
+	VFMADD213PS     Z3, Z0, Z12
+	VMOVAPS         Z2, Z2
+	VFMADD213PS     Z3, Z1, Z2
+	VBROADCASTI32X4 constant16<>+0(SB), Z3
+	VFMADD213PS     Z3, Z8, Z10
+	VFMADD213PS     Z3, Z9, Z11
+	VFMADD213PS     Z3, Z0, Z12
+	VFMADD213PS     Z3, Z1, Z2
+	VBROADCASTI32X4 constant17<>+0(SB), Z3
+	VFMADD213PS     Z3, Z8, Z10
+	VFMADD213PS     Z3, Z9, Z11
+	VFMADD213PS     Z3, Z0, Z12
+	VFMADD213PS     Z3, Z1, Z2
+	VBROADCASTI32X4 constant18<>+0(SB), Z3
+	VFMADD213PS     Z3, Z8, Z10
+	VFMADD213PS     Z3, Z9, Z11
+	VFMADD213PS     Z3, Z0, Z12
+	VFMADD213PS     Z3, Z1, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VFMADD213PS     Z3, Z8, Z10
+	VFMADD213PS     Z3, Z9, Z11
+	VFMADD213PS     Z3, Z0, Z12
+	VFMADD213PS     Z3, Z1, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VFMADD213PS     Z3, Z8, Z10
+	VFMADD213PS     Z3, Z9, Z11
+	VFMADD213PS     Z3, Z0, Z12
+	VFMADD213PS     Z3, Z1, Z2
+	VSCALEFPS       Z5, Z10, Z0
+	VSCALEFPS       Z6, Z11, Z1
+	VSCALEFPS       Z7, Z12, Z3
+	VSCALEFPS       Z4, Z2, Z2
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z3, 128(DX)(CX*1)
+	VMOVUPS         Z2, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant8<>+0(SB), Z1
+	VMINPS          Z0, Z1, Z0
+	VBROADCASTI32X4 constant9<>+0(SB), Z1
+	VMAXPS          Z0, Z1, Z0
+	VBROADCASTI32X4 constant10<>+0(SB), Z1
+	VBROADCASTI32X4 constant11<>+0(SB), Z2
+	VMOVAPS         Z0, Z3
+	VFMADD213PS     Z2, Z1, Z3
+	VBROADCASTI32X4 constant11<>+0(SB), Z1
+	VSUBPS          Z1, Z3, Z1
+	VBROADCASTI32X4 constant12<>+0(SB), Z2
+	VMOVAPS         Z1, Z3
+	VFMADD213PS     Z0, Z2, Z3
+	VBROADCASTI32X4 constant13<>+0(SB), Z0
+	VMOVAPS         Z1, Z2
+	VFMADD213PS     Z3, Z0, Z2
+	VBROADCASTI32X4 constant14<>+0(SB), Z0
+	VBROADCASTI32X4 constant15<>+0(SB), Z3
+	VMOVAPS         Z0, Z0
+	VFMADD213PS     Z3, Z2, Z0
+	VBROADCASTI32X4 constant16<>+0(SB), Z3
+	VFMADD213PS     Z3, Z2, Z0
+	VBROADCASTI32X4 constant17<>+0(SB), Z3
+	VFMADD213PS     Z3, Z2, Z0
+	VBROADCASTI32X4 constant18<>+0(SB), Z3
+	VFMADD213PS     Z3, Z2, Z0
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VFMADD213PS     Z3, Z2, Z0
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VFMADD213PS     Z3, Z2, Z0
+	VSCALEFPS       Z1, Z0, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant8<>+0(SB)/8, $0x42d2000042d20000
+DATA constant8<>+8(SB)/8, $0x42d2000042d20000
+GLOBL constant8<>(SB), RODATA|NOPTR, $16
+
+DATA constant9<>+0(SB)/8, $0xc2d20000c2d20000
+DATA constant9<>+8(SB)/8, $0xc2d20000c2d20000
+GLOBL constant9<>(SB), RODATA|NOPTR, $16
+
+DATA constant10<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constant10<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL constant10<>(SB), RODATA|NOPTR, $16
+
+DATA constant11<>+0(SB)/8, $0x4b4000fe4b4000fe
+DATA constant11<>+8(SB)/8, $0x4b4000fe4b4000fe
+GLOBL constant11<>(SB), RODATA|NOPTR, $16
+
+DATA constant12<>+0(SB)/8, $0xbf317218bf317218
+DATA constant12<>+8(SB)/8, $0xbf317218bf317218
+GLOBL constant12<>(SB), RODATA|NOPTR, $16
+
+DATA constant13<>+0(SB)/8, $0x3102e3083102e308
+DATA constant13<>+8(SB)/8, $0x3102e3083102e308
+GLOBL constant13<>(SB), RODATA|NOPTR, $16
+
+DATA constant14<>+0(SB)/8, $0x3ab6a1eb3ab6a1eb
+DATA constant14<>+8(SB)/8, $0x3ab6a1eb3ab6a1eb
+GLOBL constant14<>(SB), RODATA|NOPTR, $16
+
+DATA constant15<>+0(SB)/8, $0x3c0906023c090602
+DATA constant15<>+8(SB)/8, $0x3c0906023c090602
+GLOBL constant15<>(SB), RODATA|NOPTR, $16
+
+DATA constant16<>+0(SB)/8, $0x3d2aaa743d2aaa74
+DATA constant16<>+8(SB)/8, $0x3d2aaa743d2aaa74
+GLOBL constant16<>(SB), RODATA|NOPTR, $16
+
+DATA constant17<>+0(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constant17<>+8(SB)/8, $0x3e2aaa6e3e2aaa6e
+GLOBL constant17<>(SB), RODATA|NOPTR, $16
+
+DATA constant18<>+0(SB)/8, $0x3f0000003f000000
+DATA constant18<>+8(SB)/8, $0x3f0000003f000000
+GLOBL constant18<>(SB), RODATA|NOPTR, $16
+
+DATA constant19<>+0(SB)/8, $0x3f8000003f800000
+DATA constant19<>+8(SB)/8, $0x3f8000003f800000
+GLOBL constant19<>(SB), RODATA|NOPTR, $16
+
+// func expFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·expFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant20<>+0(SB), Z4
+	VMINPD          Z0, Z4, Z0
+	VMINPD          Z1, Z4, Z1
+	VMINPD          Z2, Z4, Z2
+	VMINPD          Z3, Z4, Z3
+	VBROADCASTI32X4 constant21<>+0(SB), Z4
+	VMAXPD          Z0, Z4, Z0
+	VMAXPD          Z1, Z4, Z1
+	VMAXPD          Z2, Z4, Z2
+	VMAXPD          Z3, Z4, Z3
+	VBROADCASTI32X4 constant22<>+0(SB), Z4
+	VBROADCASTI32X4 constant23<>+0(SB), Z5
+	VMOVAPS         Z0, Z6
+	VFMADD213PD     Z5, Z4, Z6
+	VMOVAPS         Z1, Z7
+	VFMADD213PD     Z5, Z4, Z7
+	VMOVAPS         Z2, Z8
+	VFMADD213PD     Z5, Z4, Z8
+	VMOVAPS         Z3, Z9
+	VFMADD213PD     Z5, Z4, Z9
+	VBROADCASTI32X4 constant23<>+0(SB), Z4
+	VSUBPD          Z4, Z6, Z5
+	VSUBPD          Z4, Z7, Z6
+	VSUBPD          Z4, Z8, Z7
+	VSUBPD          Z4, Z9, Z4
+	VBROADCASTI32X4 constant24<>+0(SB), Z8
+	VMOVAPS         Z5, Z9
+	VFMADD213PD     Z0, Z8, Z9
+	VMOVAPS         Z6, Z0
+	VFMADD213PD     Z1, Z8, Z0
+	VMOVAPS         Z7, Z1
+	VFMADD213PD     Z2, Z8, Z1
+	VMOVAPS         Z4, Z2
+	VFMADD213PD     Z3, Z8, Z2
+	VBROADCASTI32X4 constant25<>+0(SB), Z3
+	VMOVAPS         Z5, Z8
+	VFMADD213PD     Z9, Z3, Z8
+	VMOVAPS         Z6, Z9
+	VFMADD213PD     Z0, Z3, Z9
+	VMOVAPS         Z7, Z0
+	VFMADD213PD     Z1, Z3, Z0
+	VMOVAPS         Z4, Z1
+	VFMADD213PD     Z2, Z3, Z1
+	VBROADCASTI32X4 constant26<>+0(SB), Z2
+	VBROADCASTI32X4 constant27<>+0(SB), Z3
+	VMOVAPS         Z2, Z10
+	VFMADD213PD     Z3, Z8, Z10
+	VMOVAPS         Z2, Z11
+	VFMADD213PD     Z3, Z9, Z11
+	VMOVAPS         Z2, Z12
+	VFMADD213PD     Z3, Z0, Z12
+	VMOVAPS         Z2, Z2
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant28<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant29<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant30<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant31<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant32<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant33<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant34<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant35<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VFMADD213PD     Z3, Z8, Z10
+	VFMADD213PD     Z3, Z9, Z11
+	VFMADD213PD     Z3, Z0, Z12
+	VFMADD213PD     Z3, Z1, Z2
+	VSCALEFPD       Z5, Z10, Z0
+	VSCALEFPD       Z6, Z11, Z1
+	VSCALEFPD       Z7, Z12, Z3
+	VSCALEFPD       Z4, Z2, Z2
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z3, 128(DX)(CX*1)
+	VMOVUPS         Z2, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant20<>+0(SB), Z1
+	VMINPD          Z0, Z1, Z0
+	VBROADCASTI32X4 constant21<>+0(SB), Z1
+	VMAXPD          Z0, Z1, Z0
+	VBROADCASTI32X4 constant22<>+0(SB), Z1
+	VBROADCASTI32X4 constant23<>+0(SB), Z2
+	VMOVAPS         Z0, Z3
+	VFMADD213PD     Z2, Z1, Z3
+	VBROADCASTI32X4 constant23<>+0(SB), Z1
+	VSUBPD          Z1, Z3, Z1
+	VBROADCASTI32X4 constant24<>+0(SB), Z2
+	VMOVAPS         Z1, Z3
+	VFMADD213PD     Z0, Z2, Z3
+	VBROADCASTI32X4 constant25<>+0(SB), Z0
+	VMOVAPS         Z1, Z2
+	VFMADD213PD     Z3, Z0, Z2
+	VBROADCASTI32X4 constant26<>+0(SB), Z0
+	VBROADCASTI32X4 constant27<>+0(SB), Z3
+	VMOVAPS         Z0, Z0
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant28<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant29<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant30<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant31<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant32<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant33<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant34<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant35<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VFMADD213PD     Z3, Z2, Z0
+	VSCALEFPD       Z1, Z0, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant20<>+0(SB)/8, $0x4087500000000000
+DATA constant20<>+8(SB)/8, $0x4087500000000000
+GLOBL constant20<>(SB), RODATA|NOPTR, $16
+
+DATA constant21<>+0(SB)/8, $0xc087500000000000
+DATA constant21<>+8(SB)/8, $0xc087500000000000
+GLOBL constant21<>(SB), RODATA|NOPTR, $16
+
+DATA constant22<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant22<>+8(SB)/8, $0x3ff71547652b82fe
+GLOBL constant22<>(SB), RODATA|NOPTR, $16
+
+DATA constant23<>+0(SB)/8, $0x43380000000007fe
+DATA constant23<>+8(SB)/8, $0x43380000000007fe
+GLOBL constant23<>(SB), RODATA|NOPTR, $16
+
+DATA constant24<>+0(SB)/8, $0xbfe62e42fefa39ef
+DATA constant24<>+8(SB)/8, $0xbfe62e42fefa39ef
+GLOBL constant24<>(SB), RODATA|NOPTR, $16
+
+DATA constant25<>+0(SB)/8, $0xbc7abc9e3b39803f
+DATA constant25<>+8(SB)/8, $0xbc7abc9e3b39803f
+GLOBL constant25<>(SB), RODATA|NOPTR, $16
+
+DATA constant26<>+0(SB)/8, $0x3e5af4e71a5813d4
+DATA constant26<>+8(SB)/8, $0x3e5af4e71a5813d4
+GLOBL constant26<>(SB), RODATA|NOPTR, $16
+
+DATA constant27<>+0(SB)/8, $0x3e92891ea1f3dfc8
+DATA constant27<>+8(SB)/8, $0x3e92891ea1f3dfc8
+GLOBL constant27<>(SB), RODATA|NOPTR, $16
+
+DATA constant28<>+0(SB)/8, $0x3ec71de01f008d38
+DATA constant28<>+8(SB)/8, $0x3ec71de01f008d38
+GLOBL constant28<>(SB), RODATA|NOPTR, $16
+
+DATA constant29<>+0(SB)/8, $0x3efa019b8b843baf
+DATA constant29<>+8(SB)/8, $0x3efa019b8b843baf
+GLOBL constant29<>(SB), RODATA|NOPTR, $16
+
+DATA constant30<>+0(SB)/8, $0x3f2a01a01abfcb4f
+DATA constant30<>+8(SB)/8, $0x3f2a01a01abfcb4f
+GLOBL constant30<>(SB), RODATA|NOPTR, $16
+
+DATA constant31<>+0(SB)/8, $0x3f56c16c178a1c27
+DATA constant31<>+8(SB)/8, $0x3f56c16c178a1c27
+GLOBL constant31<>(SB), RODATA|NOPTR, $16
+
+DATA constant32<>+0(SB)/8, $0x3f811111111100b6
+DATA constant32<>+8(SB)/8, $0x3f811111111100b6
+GLOBL constant32<>(SB), RODATA|NOPTR, $16
+
+DATA constant33<>+0(SB)/8, $0x3fa5555555553d2b
+DATA constant33<>+8(SB)/8, $0x3fa5555555553d2b
+GLOBL constant33<>(SB), RODATA|NOPTR, $16
+
+DATA constant34<>+0(SB)/8, $0x3fc5555555555557
+DATA constant34<>+8(SB)/8, $0x3fc5555555555557
+GLOBL constant34<>(SB), RODATA|NOPTR, $16
+
+DATA constant35<>+0(SB)/8, $0x3fe0000000000001
+DATA constant35<>+8(SB)/8, $0x3fe0000000000001
+GLOBL constant35<>(SB), RODATA|NOPTR, $16
+
+DATA constant36<>+0(SB)/8, $0x3ff0000000000000
+DATA constant36<>+8(SB)/8, $0x3ff0000000000000
+GLOBL constant36<>(SB), RODATA|NOPTR, $16
+
+// func logFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·logFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant37<>+0(SB), Z4
+	VCMPPS          $0x01, Z4, Z0, K1
+	VCMPPS          $0x01, Z4, Z1, K2
+	VCMPPS          $0x01, Z4, Z2, K3
+	VCMPPS          $0x01, Z4, Z3, K4
+	VBROADCASTI32X4 constant38<>+0(SB), Z4
+	VMULPS          Z4, Z0, Z5
+	VMULPS          Z4, Z1, Z6
+	VMULPS          Z4, Z2, Z7
+	VMULPS          Z4, Z3, Z4
+	VBLENDMPS       Z5, Z0, K1, Z5
+	VBLENDMPS       Z6, Z1, K2, Z6
+	VBLENDMPS       Z7, Z2, K3, Z7
+	VBLENDMPS       Z4, Z3, K4, Z4
+	VBROADCASTI32X4 constant39<>+0(SB), Z8
+	VBROADCASTI32X4 constant40<>+0(SB), Z9
+	VBLENDMPS       Z8, Z9, K1, Z10
+	VBLENDMPS       Z8, Z9, K2, Z11
+	VBLENDMPS       Z8, Z9, K3, Z12
+	VBLENDMPS       Z8, Z9, K4, Z8
+	VBROADCASTI32X4 constant41<>+0(SB), Z9
+	VPADDD          Z9, Z5, Z5
+	VPADDD          Z9, Z6, Z6
+	VPADDD          Z9, Z7, Z7
+	VPADDD          Z9, Z4, Z4
+	VPSRLD          $0x17, Z5, Z9
+	VPSRLD          $0x17, Z6, Z13
+	VPSRLD          $0x17, Z7, Z14
+	VPSRLD          $0x17, Z4, Z15
+	VBROADCASTI32X4 constant38<>+0(SB), Z16
+	VXORPS          Z16, Z9, Z9
+	VXORPS          Z16, Z13, Z13
+	VXORPS          Z16, Z14, Z14
+	VXORPS          Z16, Z15, Z15
+	VSUBPS          Z10, Z9, Z9
+	VSUBPS          Z11, Z13, Z10
+	VSUBPS          Z12, Z14, Z11
+	VSUBPS          Z8, Z15, Z8
+	VBROADCASTI32X4 constant42<>+0(SB), Z12
+	VANDPS          Z12, Z5, Z5
+	VANDPS          Z12, Z6, Z6
+	VANDPS          Z12, Z7, Z7
+	VANDPS          Z12, Z4, Z4
+	VBROADCASTI32X4 constant43<>+0(SB), Z12
+	VPADDD          Z12, Z5, Z5
+	VPADDD          Z12, Z6, Z6
+	VPADDD          Z12, Z7, Z7
+	VPADDD          Z12, Z4, Z4
+	VBROADCASTI32X4 constant19<>+0(SB), Z12
+	VSUBPS          Z12, Z5, Z5
+	VSUBPS          Z12, Z6, Z6
+	VSUBPS          Z12, Z7, Z7
+	VSUBPS          Z12, Z4, Z4
+	VBROADCASTI32X4 constant44<>+0(SB), Z12
+	VADDPS          Z12, Z5, Z13
+	VADDPS          Z12, Z6, Z14
+	VADDPS          Z12, Z7, Z15
+	VADDPS          Z12, Z4, Z12
+	VDIVPS          Z13, Z5, Z13
+	VDIVPS          Z14, Z6, Z14
+	VDIVPS          Z15, Z7, Z15
+	VDIVPS          Z12, Z4, Z12
+	VMULPS          Z13, Z13, Z16
+	VMULPS          Z14, Z14, Z17
+	VMULPS          Z15, Z15, Z18
+	VMULPS          Z12, Z12, Z19
+	VBROADCASTI32X4 constant45<>+0(SB), Z20
+	VBROADCASTI32X4 constant46<>+0(SB), Z21
+	VMOVAPS         Z20, Z22
+	VFMADD213PS     Z21, Z16, Z22
+	VMOVAPS         Z20, Z23
+	VFMADD213PS     Z21, Z17, Z23
+	VMOVAPS         Z20, Z24
+	VFMADD213PS     Z21, Z18, Z24
+	VMOVAPS         Z20, Z20
+	VFMADD213PS     Z21, Z19, Z20
+	VBROADCASTI32X4 constant47<>+0(SB), Z21
+	VFMADD213PS     Z21, Z16, Z22
+	VFMADD213PS     Z21, Z17, Z23
+	VFMADD213PS     Z21, Z18, Z24
+	VFMADD213PS     Z21, Z19, Z20
+	VFMSUB213PS     Z5, Z22, Z16
+	VFMSUB213PS     Z6, Z23, Z17
+	VFMSUB213PS     Z7, Z24, Z18
+	VFMSUB213PS     Z4, Z20, Z19
+	VBROADCASTI32X4 constant48<>+0(SB), Z20
+	VMULPS          Z20, Z9, Z21
+	VMULPS          Z20, Z10, Z22
+	VMULPS          Z20, Z11, Z23
+	VMULPS          Z20, Z8, Z20
+	VFMADD213PS     Z21, Z16, Z13
+	VFMADD213PS     Z22, Z17, Z14
+	VFMADD213PS     Z23, Z18, Z15
+	VFMADD213PS     Z20, Z19, Z12
+	VADDPS          Z13, Z5, Z5
+	VADDPS          Z14, Z6, Z6
+	VADDPS          Z15, Z7, Z7
+	VADDPS          Z12, Z4, Z4
+	VBROADCASTI32X4 constant49<>+0(SB), Z12
+	VFMADD213PS     Z5, Z12, Z9
+	VFMADD213PS     Z6, Z12, Z10
+	VFMADD213PS     Z7, Z12, Z11
+	VFMADD213PS     Z4, Z12, Z8
+	VBROADCASTI32X4 constant50<>+0(SB), Z4
+	VCMPPS          $0x01, Z4, Z0, K1
+	VCMPPS          $0x01, Z4, Z1, K2
+	VCMPPS          $0x01, Z4, Z2, K3
+	VCMPPS          $0x01, Z4, Z3, K4
+	VBLENDMPS       Z9, Z0, K1, Z4
+	VBLENDMPS       Z10, Z1, K2, Z5
+	VBLENDMPS       Z11, Z2, K3, Z6
+	VBLENDMPS       Z8, Z3, K4, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPS          $0x00, Z8, Z0, K1
+	VCMPPS          $0x00, Z8, Z1, K2
+	VCMPPS          $0x00, Z8, Z2, K3
+	VCMPPS          $0x00, Z8, Z3, K4
+	VBROADCASTI32X4 constant51<>+0(SB), Z8
+	VBLENDMPS       Z8, Z4, K1, Z4
+	VBLENDMPS       Z8, Z5, K2, Z5
+	VBLENDMPS       Z8, Z6, K3, Z6
+	VBLENDMPS       Z8, Z7, K4, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPS          $0x01, Z8, Z0, K1
+	VCMPPS          $0x01, Z8, Z1, K2
+	VCMPPS          $0x01, Z8, Z2, K3
+	VCMPPS          $0x01, Z8, Z3, K4
+	VBROADCASTI32X4 constant52<>+0(SB), Z0
+	VBLENDMPS       Z0, Z4, K1, Z1
+	VBLENDMPS       Z0, Z5, K2, Z2
+	VBLENDMPS       Z0, Z6, K3, Z3
+	VBLENDMPS       Z0, Z7, K4, Z0
+	VMOVUPS         Z1, (DX)(CX*1)
+	VMOVUPS         Z2, 64(DX)(CX*1)
+	VMOVUPS         Z3, 128(DX)(CX*1)
+	VMOVUPS         Z0, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant37<>+0(SB), Z1
+	VCMPPS          $0x01, Z1, Z0, K2
+	VBROADCASTI32X4 constant38<>+0(SB), Z1
+	VMULPS          Z1, Z0, Z1
+	VBLENDMPS       Z1, Z0, K2, Z1
+	VBROADCASTI32X4 constant39<>+0(SB), Z2
+	VBROADCASTI32X4 constant40<>+0(SB), Z3
+	VBLENDMPS       Z2, Z3, K2, Z2
+	VBROADCASTI32X4 constant41<>+0(SB), Z3
+	VPADDD          Z3, Z1, Z1
+	VPSRLD          $0x17, Z1, Z3
+	VBROADCASTI32X4 constant38<>+0(SB), Z4
+	VXORPS          Z4, Z3, Z3
+	VSUBPS          Z2, Z3, Z2
+	VBROADCASTI32X4 constant42<>+0(SB), Z3
+	VANDPS          Z3, Z1, Z1
+	VBROADCASTI32X4 constant43<>+0(SB), Z3
+	VPADDD          Z3, Z1, Z1
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VSUBPS          Z3, Z1, Z1
+	VBROADCASTI32X4 constant44<>+0(SB), Z3
+	VADDPS          Z3, Z1, Z3
+	VDIVPS          Z3, Z1, Z3
+	VMULPS          Z3, Z3, Z4
+	VBROADCASTI32X4 constant45<>+0(SB), Z5
+	VBROADCASTI32X4 constant46<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PS     Z6, Z4, Z5
+	VBROADCASTI32X4 constant47<>+0(SB), Z6
+	VFMADD213PS     Z6, Z4, Z5
+	VFMSUB213PS     Z1, Z5, Z4
+	VBROADCASTI32X4 constant48<>+0(SB), Z5
+	VMULPS          Z5, Z2, Z5
+	VFMADD213PS     Z5, Z4, Z3
+	VADDPS          Z3, Z1, Z1
+	VBROADCASTI32X4 constant49<>+0(SB), Z3
+	VFMADD213PS     Z1, Z3, Z2
+	VBROADCASTI32X4 constant50<>+0(SB), Z1
+	VCMPPS          $0x01, Z1, Z0, K2
+	VBLENDMPS       Z2, Z0, K2, Z1
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPS          $0x00, Z2, Z0, K2
+	VBROADCASTI32X4 constant51<>+0(SB), Z2
+	VBLENDMPS       Z2, Z1, K2, Z1
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPS          $0x01, Z2, Z0, K2
+	VBROADCASTI32X4 constant52<>+0(SB), Z0
+	VBLENDMPS       Z0, Z1, K2, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant37<>+0(SB)/8, $0x0080000000800000
+DATA constant37<>+8(SB)/8, $0x0080000000800000
+GLOBL constant37<>(SB), RODATA|NOPTR, $16
+
+DATA constant38<>+0(SB)/8, $0x4b0000004b000000
+DATA constant38<>+8(SB)/8, $0x4b0000004b000000
+GLOBL constant38<>(SB), RODATA|NOPTR, $16
+
+DATA constant39<>+0(SB)/8, $0x4b0000964b000096
+DATA constant39<>+8(SB)/8, $0x4b0000964b000096
+GLOBL constant39<>(SB), RODATA|NOPTR, $16
+
+DATA constant40<>+0(SB)/8, $0x4b00007f4b00007f
+DATA constant40<>+8(SB)/8, $0x4b00007f4b00007f
+GLOBL constant40<>(SB), RODATA|NOPTR, $16
+
+DATA constant41<>+0(SB)/8, $0x004afb0d004afb0d
+DATA constant41<>+8(SB)/8, $0x004afb0d004afb0d
+GLOBL constant41<>(SB), RODATA|NOPTR, $16
+
+DATA constant42<>+0(SB)/8, $0x007fffff007fffff
+DATA constant42<>+8(SB)/8, $0x007fffff007fffff
+GLOBL constant42<>(SB), RODATA|NOPTR, $16
+
+DATA constant43<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA constant43<>+8(SB)/8, $0x3f3504f33f3504f3
+GLOBL constant43<>(SB), RODATA|NOPTR, $16
+
+DATA constant44<>+0(SB)/8, $0x4000000040000000
+DATA constant44<>+8(SB)/8, $0x4000000040000000
+GLOBL constant44<>(SB), RODATA|NOPTR, $16
+
+DATA constant45<>+0(SB)/8, $0x3e97774f3e97774f
+DATA constant45<>+8(SB)/8, $0x3e97774f3e97774f
+GLOBL constant45<>(SB), RODATA|NOPTR, $16
+
+DATA constant46<>+0(SB)/8, $0x3eccbdfd3eccbdfd
+DATA constant46<>+8(SB)/8, $0x3eccbdfd3eccbdfd
+GLOBL constant46<>(SB), RODATA|NOPTR, $16
+
+DATA constant47<>+0(SB)/8, $0x3f2aaaae3f2aaaae
+DATA constant47<>+8(SB)/8, $0x3f2aaaae3f2aaaae
+GLOBL constant47<>(SB), RODATA|NOPTR, $16
+
+DATA constant48<>+0(SB)/8, $0xb102e308b102e308
+DATA constant48<>+8(SB)/8, $0xb102e308b102e308
+GLOBL constant48<>(SB), RODATA|NOPTR, $16
+
+DATA constant49<>+0(SB)/8, $0x3f3172183f317218
+DATA constant49<>+8(SB)/8, $0x3f3172183f317218
+GLOBL constant49<>(SB), RODATA|NOPTR, $16
+
+DATA constant50<>+0(SB)/8, $0x7f8000007f800000
+DATA constant50<>+8(SB)/8, $0x7f8000007f800000
+GLOBL constant50<>(SB), RODATA|NOPTR, $16
+
+DATA constant51<>+0(SB)/8, $0xff800000ff800000
+DATA constant51<>+8(SB)/8, $0xff800000ff800000
+GLOBL constant51<>(SB), RODATA|NOPTR, $16
+
+DATA constant52<>+0(SB)/8, $0x7fc000007fc00000
+DATA constant52<>+8(SB)/8, $0x7fc000007fc00000
+GLOBL constant52<>(SB), RODATA|NOPTR, $16
+
+// func logFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·logFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant53<>+0(SB), Z4
+	VCMPPD          $0x01, Z4, Z0, K1
+	VCMPPD          $0x01, Z4, Z1, K2
+	VCMPPD          $0x01, Z4, Z2, K3
+	VCMPPD          $0x01, Z4, Z3, K4
+	VBROADCASTI32X4 constant54<>+0(SB), Z4
+	VMULPD          Z4, Z0, Z5
+	VMULPD          Z4, Z1, Z6
+	VMULPD          Z4, Z2, Z7
+	VMULPD          Z4, Z3, Z4
+	VBLENDMPD       Z5, Z0, K1, Z5
+	VBLENDMPD       Z6, Z1, K2, Z6
+	VBLENDMPD       Z7, Z2, K3, Z7
+	VBLENDMPD       Z4, Z3, K4, Z4
+	VBROADCASTI32X4 constant55<>+0(SB), Z8
+	VBROADCASTI32X4 constant56<>+0(SB), Z9
+	VBLENDMPD       Z8, Z9, K1, Z10
+	VBLENDMPD       Z8, Z9, K2, Z11
+	VBLENDMPD       Z8, Z9, K3, Z12
+	VBLENDMPD       Z8, Z9, K4, Z8
+	VBROADCASTI32X4 constant57<>+0(SB), Z9
+	VPADDQ          Z9, Z5, Z5
+	VPADDQ          Z9, Z6, Z6
+	VPADDQ          Z9, Z7, Z7
+	VPADDQ          Z9, Z4, Z4
+	VPSRLQ          $0x34, Z5, Z9
+	VPSRLQ          $0x34, Z6, Z13
+	VPSRLQ          $0x34, Z7, Z14
+	VPSRLQ          $0x34, Z4, Z15
+	VBROADCASTI32X4 constant54<>+0(SB), Z16
+	VXORPD          Z16, Z9, Z9
+	VXORPD          Z16, Z13, Z13
+	VXORPD          Z16, Z14, Z14
+	VXORPD          Z16, Z15, Z15
+	VSUBPD          Z10, Z9, Z9
+	VSUBPD          Z11, Z13, Z10
+	VSUBPD          Z12, Z14, Z11
+	VSUBPD          Z8, Z15, Z8
+	VBROADCASTI32X4 constant58<>+0(SB), Z12
+	VANDPD          Z12, Z5, Z5
+	VANDPD          Z12, Z6, Z6
+	VANDPD          Z12, Z7, Z7
+	VANDPD          Z12, Z4, Z4
+	VBROADCASTI32X4 constant59<>+0(SB), Z12
+	VPADDQ          Z12, Z5, Z5
+	VPADDQ          Z12, Z6, Z6
+	VPADDQ          Z12, Z7, Z7
+	VPADDQ          Z12, Z4, Z4
+	VBROADCASTI32X4 constant36<>+0(SB), Z12
+	VSUBPD          Z12, Z5, Z5
+	VSUBPD          Z12, Z6, Z6
+	VSUBPD          Z12, Z7, Z7
+	VSUBPD          Z12, Z4, Z4
+	VBROADCASTI32X4 constant60<>+0(SB), Z12
+	VADDPD          Z12, Z5, Z13
+	VADDPD          Z12, Z6, Z14
+	VADDPD          Z12, Z7, Z15
+	VADDPD          Z12, Z4, Z12
+	VDIVPD          Z13, Z5, Z13
+	VDIVPD          Z14, Z6, Z14
+	VDIVPD          Z15, Z7, Z15
+	VDIVPD          Z12, Z4, Z12
+	VMULPD          Z13, Z13, Z16
+	VMULPD          Z14, Z14, Z17
+	VMULPD          Z15, Z15, Z18
+	VMULPD          Z12, Z12, Z19
+	VBROADCASTI32X4 constant61<>+0(SB), Z20
+	VBROADCASTI32X4 constant62<>+0(SB), Z21
+	VMOVAPS         Z20, Z22
+	VFMADD213PD     Z21, Z16, Z22
+	VMOVAPS         Z20, Z23
+	VFMADD213PD     Z21, Z17, Z23
+	VMOVAPS         Z20, Z24
+	VFMADD213PD     Z21, Z18, Z24
+	VMOVAPS         Z20, Z20
+	VFMADD213PD     Z21, Z19, Z20
+	VBROADCASTI32X4 constant63<>+0(SB), Z21
+	VFMADD213PD     Z21, Z16, Z22
+	VFMADD213PD     Z21, Z17, Z23
+	VFMADD213PD     Z21, Z18, Z24
+	VFMADD213PD     Z21, Z19, Z20
+	VBROADCASTI32X4 constant64<>+0(SB), Z21
+	VFMADD213PD     Z21, Z16, Z22
+	VFMADD213PD     Z21, Z17, Z23
+	VFMADD213PD     Z21, Z18, Z24
+	VFMADD213PD     Z21, Z19, Z20
+	VBROADCASTI32X4 constant65<>+0(SB), Z21
+	VFMADD213PD     Z21, Z16, Z22
+	VFMADD213PD     Z21, Z17, Z23
+	VFMADD213PD     Z21, Z18, Z24
+	VFMADD213PD     Z21, Z19, Z20
+	VBROADCASTI32X4 constant66<>+0(SB), Z21
+	VFMADD213PD     Z21, Z16, Z22
+	VFMADD213PD     Z21, Z17, Z23
+	VFMADD213PD     Z21, Z18, Z24
+	VFMADD213PD     Z21, Z19, Z20
+	VBROADCASTI32X4 constant67<>+0(SB), Z21
+	VFMADD213PD     Z21, Z16, Z22
+	VFMADD213PD     Z21, Z17, Z23
+	VFMADD213PD     Z21, Z18, Z24
+	VFMADD213PD     Z21, Z19, Z20
+	VFMSUB213PD     Z5, Z22, Z16
+	VFMSUB213PD     Z6, Z23, Z17
+	VFMSUB213PD     Z7, Z24, Z18
+	VFMSUB213PD     Z4, Z20, Z19
+	VBROADCASTI32X4 constant68<>+0(SB), Z20
+	VMULPD          Z20, Z9, Z21
+	VMULPD          Z20, Z10, Z22
+	VMULPD          Z20, Z11, Z23
+	VMULPD          Z20, Z8, Z20
+	VFMADD213PD     Z21, Z16, Z13
+	VFMADD213PD     Z22, Z17, Z14
+	VFMADD213PD     Z23, Z18, Z15
+	VFMADD213PD     Z20, Z19, Z12
+	VADDPD          Z13, Z5, Z5
+	VADDPD          Z14, Z6, Z6
+	VADDPD          Z15, Z7, Z7
+	VADDPD          Z12, Z4, Z4
+	VBROADCASTI32X4 constant69<>+0(SB), Z12
+	VFMADD213PD     Z5, Z12, Z9
+	VFMADD213PD     Z6, Z12, Z10
+	VFMADD213PD     Z7, Z12, Z11
+	VFMADD213PD     Z4, Z12, Z8
+	VBROADCASTI32X4 constant70<>+0(SB), Z4
+	VCMPPD          $0x01, Z4, Z0, K1
+	VCMPPD          $0x01, Z4, Z1, K2
+	VCMPPD          $0x01, Z4, Z2, K3
+	VCMPPD          $0x01, Z4, Z3, K4
+	VBLENDMPD       Z9, Z0, K1, Z4
+	VBLENDMPD       Z10, Z1, K2, Z5
+	VBLENDMPD       Z11, Z2, K3, Z6
+	VBLENDMPD       Z8, Z3, K4, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPD          $0x00, Z8, Z0, K1
+	VCMPPD          $0x00, Z8, Z1, K2
+	VCMPPD          $0x00, Z8, Z2, K3
+	VCMPPD          $0x00, Z8, Z3, K4
+	VBROADCASTI32X4 constant71<>+0(SB), Z8
+	VBLENDMPD       Z8, Z4, K1, Z4
+	VBLENDMPD       Z8, Z5, K2, Z5
+	VBLENDMPD       Z8, Z6, K3, Z6
+	VBLENDMPD       Z8, Z7, K4, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPD          $0x01, Z8, Z0, K1
+	VCMPPD          $0x01, Z8, Z1, K2
+	VCMPPD          $0x01, Z8, Z2, K3
+	VCMPPD          $0x01, Z8, Z3, K4
+	VBROADCASTI32X4 constant72<>+0(SB), Z0
+	VBLENDMPD       Z0, Z4, K1, Z1
+	VBLENDMPD       Z0, Z5, K2, Z2
+	VBLENDMPD       Z0, Z6, K3, Z3
+	VBLENDMPD       Z0, Z7, K4, Z0
+	VMOVUPS         Z1, (DX)(CX*1)
+	VMOVUPS         Z2, 64(DX)(CX*1)
+	VMOVUPS         Z3, 128(DX)(CX*1)
+	VMOVUPS         Z0, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant53<>+0(SB), Z1
+	VCMPPD          $0x01, Z1, Z0, K2
+	VBROADCASTI32X4 constant54<>+0(SB), Z1
+	VMULPD          Z1, Z0, Z1
+	VBLENDMPD       Z1, Z0, K2, Z1
+	VBROADCASTI32X4 constant55<>+0(SB), Z2
+	VBROADCASTI32X4 constant56<>+0(SB), Z3
+	VBLENDMPD       Z2, Z3, K2, Z2
+	VBROADCASTI32X4 constant57<>+0(SB), Z3
+	VPADDQ          Z3, Z1, Z1
+	VPSRLQ          $0x34, Z1, Z3
+	VBROADCASTI32X4 constant54<>+0(SB), Z4
+	VXORPD          Z4, Z3, Z3
+	VSUBPD          Z2, Z3, Z2
+	VBROADCASTI32X4 constant58<>+0(SB), Z3
+	VANDPD          Z3, Z1, Z1
+	VBROADCASTI32X4 constant59<>+0(SB), Z3
+	VPADDQ          Z3, Z1, Z1
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VSUBPD          Z3, Z1, Z1
+	VBROADCASTI32X4 constant60<>+0(SB), Z3
+	VADDPD          Z3, Z1, Z3
+	VDIVPD          Z3, Z1, Z3
+	VMULPD          Z3, Z3, Z4
+	VBROADCASTI32X4 constant61<>+0(SB), Z5
+	VBROADCASTI32X4 constant62<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PD     Z6, Z4, Z5
+	VBROADCASTI32X4 constant63<>+0(SB), Z6
+	VFMADD213PD     Z6, Z4, Z5
+	VBROADCASTI32X4 constant64<>+0(SB), Z6
+	VFMADD213PD     Z6, Z4, Z5
+	VBROADCASTI32X4 constant65<>+0(SB), Z6
+	VFMADD213PD     Z6, Z4, Z5
+	VBROADCASTI32X4 constant66<>+0(SB), Z6
+	VFMADD213PD     Z6, Z4, Z5
+	VBROADCASTI32X4 constant67<>+0(SB), Z6
+	VFMADD213PD     Z6, Z4, Z5
+	VFMSUB213PD     Z1, Z5, Z4
+	VBROADCASTI32X4 constant68<>+0(SB), Z5
+	VMULPD          Z5, Z2, Z5
+	VFMADD213PD     Z5, Z4, Z3
+	VADDPD          Z3, Z1, Z1
+	VBROADCASTI32X4 constant69<>+0(SB), Z3
+	VFMADD213PD     Z1, Z3, Z2
+	VBROADCASTI32X4 constant70<>+0(SB), Z1
+	VCMPPD          $0x01, Z1, Z0, K2
+	VBLENDMPD       Z2, Z0, K2, Z1
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPD          $0x00, Z2, Z0, K2
+	VBROADCASTI32X4 constant71<>+0(SB), Z2
+	VBLENDMPD       Z2, Z1, K2, Z1
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPD          $0x01, Z2, Z0, K2
+	VBROADCASTI32X4 constant72<>+0(SB), Z0
+	VBLENDMPD       Z0, Z1, K2, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant53<>+0(SB)/8, $0x0010000000000000
+DATA constant53<>+8(SB)/8, $0x0010000000000000
+GLOBL constant53<>(SB), RODATA|NOPTR, $16
+
+DATA constant54<>+0(SB)/8, $0x4330000000000000
+DATA constant54<>+8(SB)/8, $0x4330000000000000
+GLOBL constant54<>(SB), RODATA|NOPTR, $16
+
+DATA constant55<>+0(SB)/8, $0x4330000000000433
+DATA constant55<>+8(SB)/8, $0x4330000000000433
+GLOBL constant55<>(SB), RODATA|NOPTR, $16
+
+DATA constant56<>+0(SB)/8, $0x43300000000003ff
+DATA constant56<>+8(SB)/8, $0x43300000000003ff
+GLOBL constant56<>(SB), RODATA|NOPTR, $16
+
+DATA constant57<>+0(SB)/8, $0x00095f619980c433
+DATA constant57<>+8(SB)/8, $0x00095f619980c433
+GLOBL constant57<>(SB), RODATA|NOPTR, $16
+
+DATA constant58<>+0(SB)/8, $0x000fffffffffffff
+DATA constant58<>+8(SB)/8, $0x000fffffffffffff
+GLOBL constant58<>(SB), RODATA|NOPTR, $16
+
+DATA constant59<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant59<>+8(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL constant59<>(SB), RODATA|NOPTR, $16
+
+DATA constant60<>+0(SB)/8, $0x4000000000000000
+DATA constant60<>+8(SB)/8, $0x4000000000000000
+GLOBL constant60<>(SB), RODATA|NOPTR, $16
+
+DATA constant61<>+0(SB)/8, $0x3fc2b6ada4e6cac0
+DATA constant61<>+8(SB)/8, $0x3fc2b6ada4e6cac0
+GLOBL constant61<>(SB), RODATA|NOPTR, $16
+
+DATA constant62<>+0(SB)/8, $0x3fc39fcd91739d16
+DATA constant62<>+8(SB)/8, $0x3fc39fcd91739d16
+GLOBL constant62<>(SB), RODATA|NOPTR, $16
+
+DATA constant63<>+0(SB)/8, $0x3fc7462c0aff40b1
+DATA constant63<>+8(SB)/8, $0x3fc7462c0aff40b1
+GLOBL constant63<>(SB), RODATA|NOPTR, $16
+
+DATA constant64<>+0(SB)/8, $0x3fcc71c62ba3869b
+DATA constant64<>+8(SB)/8, $0x3fcc71c62ba3869b
+GLOBL constant64<>(SB), RODATA|NOPTR, $16
+
+DATA constant65<>+0(SB)/8, $0x3fd2492492e143e6
+DATA constant65<>+8(SB)/8, $0x3fd2492492e143e6
+GLOBL constant65<>(SB), RODATA|NOPTR, $16
+
+DATA constant66<>+0(SB)/8, $0x3fd999999999519a
+DATA constant66<>+8(SB)/8, $0x3fd999999999519a
+GLOBL constant66<>(SB), RODATA|NOPTR, $16
+
+DATA constant67<>+0(SB)/8, $0x3fe5555555555558
+DATA constant67<>+8(SB)/8, $0x3fe5555555555558
+GLOBL constant67<>(SB), RODATA|NOPTR, $16
+
+DATA constant68<>+0(SB)/8, $0x3c7abc9e3b39803f
+DATA constant68<>+8(SB)/8, $0x3c7abc9e3b39803f
+GLOBL constant68<>(SB), RODATA|NOPTR, $16
+
+DATA constant69<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA constant69<>+8(SB)/8, $0x3fe62e42fefa39ef
+GLOBL constant69<>(SB), RODATA|NOPTR, $16
+
+DATA constant70<>+0(SB)/8, $0x7ff0000000000000
+DATA constant70<>+8(SB)/8, $0x7ff0000000000000
+GLOBL constant70<>(SB), RODATA|NOPTR, $16
+
+DATA constant71<>+0(SB)/8, $0xfff0000000000000
+DATA constant71<>+8(SB)/8, $0xfff0000000000000
+GLOBL constant71<>(SB), RODATA|NOPTR, $16
+
+DATA constant72<>+0(SB)/8, $0x7ff8000000000001
+DATA constant72<>+8(SB)/8, $0x7ff8000000000001
+GLOBL constant72<>(SB), RODATA|NOPTR, $16
+
+// func tanhFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·tanhFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant6<>+0(SB), Z4
+	VANDPS          Z4, Z0, Z5
+	VANDPS          Z4, Z1, Z6
+	VANDPS          Z4, Z2, Z7
+	VANDPS          Z4, Z3, Z4
+	VBROADCASTI32X4 constant73<>+0(SB), Z8
+	VMINPS          Z5, Z8, Z5
+	VMINPS          Z6, Z8, Z6
+	VMINPS          Z7, Z8, Z7
+	VMINPS          Z4, Z8, Z4
+	VADDPS          Z5, Z5, Z8
+	VADDPS          Z6, Z6, Z9
+	VADDPS          Z7, Z7, Z10
+	VADDPS          Z4, Z4, Z11
+	VBROADCASTI32X4 constant10<>+0(SB), Z12
+	VBROADCASTI32X4 constant11<>+0(SB), Z13
+	VMOVAPS         Z8, Z14
+	VFMADD213PS     Z13, Z12, Z14
+	VMOVAPS         Z9, Z15
+	VFMADD213PS     Z13, Z12, Z15
+	VMOVAPS         Z10, Z16
+	VFMADD213PS     Z13, Z12, Z16
+	VMOVAPS         Z11, Z17
+	VFMADD213PS     Z13, Z12, Z17
+	VBROADCASTI32X4 constant11<>+0(SB), Z12
+	VSUBPS          Z12, Z14, Z13
+	VSUBPS          Z12, Z15, Z14
+	VSUBPS          Z12, Z16, Z15
+	VSUBPS          Z12, Z17, Z12
+	VBROADCASTI32X4 constant12<>+0(SB), Z16
+	VMOVAPS         Z13, Z17
+	VFMADD213PS     Z8, Z16, Z17
+	VMOVAPS         Z14, Z8
+	VFMADD213PS     Z9, Z16, Z8
+	VMOVAPS         Z15, Z9
+	VFMADD213PS     Z10, Z16, Z9
+	VMOVAPS         Z12, Z10
+	VFMADD213PS     Z11, Z16, Z10
+	VBROADCASTI32X4 constant13<>+0(SB), Z11
+	VMOVAPS         Z13, Z16
+	VFMADD213PS     Z17, Z11, Z16
+	VMOVAPS         Z14, Z17
+	VFMADD213PS     Z8, Z11, Z17
+	VMOVAPS         Z15, Z8
+	VFMADD213PS     Z9, Z11, Z8
+	VMOVAPS         Z12, Z9
+	VFMADD213PS     Z10, Z11, Z9
+	VBROADCASTI32X4 constant14<>+0(SB), Z10
+	VBROADCASTI32X4 constant15<>+0(SB), Z11
+	VMOVAPS         Z10, Z18
+	VFMADD213PS     Z11, Z16, Z18
+	VMOVAPS         Z10, Z19
+	VFMADD213PS     Z11, Z17, Z19
+	VMOVAPS         Z10, Z20
+	VFMADD213PS     Z11, Z8, Z20
+	VMOVAPS         Z10, Z10
+	VFMADD213PS     Z11, Z9, Z10
+	VBROADCASTI32X4 constant16<>+0(SB), Z11
+	VFMADD213PS     Z11, Z16, Z18
+	VFMADD213PS     Z11, Z17, Z19
+	VFMADD213PS     Z11, Z8, Z20
+	VFMADD213PS     Z11, Z9, Z10
+	VBROADCASTI32X4 constant17<>+0(SB), Z11
+	VFMADD213PS     Z11, Z16, Z18
+	VFMADD213PS     Z11, Z17, Z19
+	VFMADD213PS     Z11, Z8, Z20
+	VFMADD213PS     Z11, Z9, Z10
+	VBROADCASTI32X4 constant18<>+0(SB), Z11
+	VFMADD213PS     Z11, Z16, Z18
+	VFMADD213PS     Z11, Z17, Z19
+	VFMADD213PS     Z11, Z8, Z20
+	VFMADD213PS     Z11, Z9, Z10
+	VBROADCASTI32X4 constant19<>+0(SB), Z11
+	VFMADD213PS     Z11, Z16, Z18
+	VFMADD213PS     Z11, Z17, Z19
+	VFMADD213PS     Z11, Z8, Z20
+	VFMADD213PS     Z11, Z9, Z10
+	VBROADCASTI32X4 constant19<>+0(SB), Z11
+	VFMADD213PS     Z11, Z16, Z18
+	VFMADD213PS     Z11, Z17, Z19
+	VFMADD213PS     Z11, Z8, Z20
+	VFMADD213PS     Z11, Z9, Z10
+	VSCALEFPS       Z13, Z18, Z8
+	VSCALEFPS       Z14, Z19, Z9
+	VSCALEFPS       Z15, Z20, Z11
+	VSCALEFPS       Z12, Z10, Z10
+	VBROADCASTI32X4 constant19<>+0(SB), Z12
+	VADDPS          Z12, Z8, Z8
+	VADDPS          Z12, Z9, Z9
+	VADDPS          Z12, Z11, Z11
+	VADDPS          Z12, Z10, Z10
+	VBROADCASTI32X4 constant44<>+0(SB), Z12
+	VDIVPS          Z8, Z12, Z8
+	VDIVPS          Z9, Z12, Z9
+	VDIVPS          Z11, Z12, Z11
+	VDIVPS          Z10, Z12, Z10
+	VBROADCASTI32X4 constant19<>+0(SB), Z12
+	VSUBPS          Z8, Z12, Z8
+	VSUBPS          Z9, Z12, Z9
+	VSUBPS          Z11, Z12, Z11
+	VSUBPS          Z10, Z12, Z10
+	VMULPS          Z5, Z5, Z12
+	VMULPS          Z6, Z6, Z13
+	VMULPS          Z7, Z7, Z14
+	VMULPS          Z4, Z4, Z15
+	VBROADCASTI32X4 constant74<>+0(SB), Z16
+	VBROADCASTI32X4 constant75<>+0(SB), Z17
+	VMOVAPS         Z16, Z18
+	VFMADD213PS     Z17, Z12, Z18
+	VMOVAPS         Z16, Z19
+	VFMADD213PS     Z17, Z13, Z19
+	VMOVAPS         Z16, Z20
+	VFMADD213PS     Z17, Z14, Z20
+	VMOVAPS         Z16, Z16
+	VFMADD213PS     Z17, Z15, Z16
+	VBROADCASTI32X4 constant76<>+0(SB), Z17
+	VFMADD213PS     Z17, Z12, Z18
+	VFMADD213PS     Z17, Z13, Z19
+	VFMADD213PS     Z17, Z14, Z20
+	VFMADD213PS     Z17, Z15, Z16
+	VBROADCASTI32X4 constant77<>+0(SB), Z17
+	VFMADD213PS     Z17, Z12, Z18
+	VFMADD213PS     Z17, Z13, Z19
+	VFMADD213PS     Z17, Z14, Z20
+	VFMADD213PS     Z17, Z15, Z16
+	VBROADCASTI32X4 constant78<>+0(SB), Z17
+	VFMADD213PS     Z17, Z12, Z18
+	VFMADD213PS     Z17, Z13, Z19
+	VFMADD213PS     Z17, Z14, Z20
+	VFMADD213PS     Z17, Z15, Z16
+	VMULPS          Z18, Z12, Z12
+	VMULPS          Z19, Z13, Z13
+	VMULPS          Z20, Z14, Z14
+	VMULPS          Z16, Z15, Z15
+	VFMADD213PS     Z5, Z5, Z12
+	VFMADD213PS     Z6, Z6, Z13
+	VFMADD213PS     Z7, Z7, Z14
+	VFMADD213PS     Z4, Z4, Z15
+	VBROADCASTI32X4 constant79<>+0(SB), Z16
+	VCMPPS          $0x01, Z16, Z5, K1
+	VCMPPS          $0x01, Z16, Z6, K2
+	VCMPPS          $0x01, Z16, Z7, K3
+	VCMPPS          $0x01, Z16, Z4, K4
+	VBLENDMPS       Z12, Z8, K1, Z4
+	VBLENDMPS       Z13, Z9, K2, Z5
+	VBLENDMPS       Z14, Z11, K3, Z6
+	VBLENDMPS       Z15, Z10, K4, Z7
+	VBROADCASTI32X4 constant3<>+0(SB), Z8
+	VANDPS          Z8, Z0, Z0
+	VANDPS          Z8, Z1, Z1
+	VANDPS          Z8, Z2, Z2
+	VANDPS          Z8, Z3, Z3
+	VXORPS          Z0, Z4, Z0
+	VXORPS          Z1, Z5, Z1
+	VXORPS          Z2, Z6, Z2
+	VXORPS          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant6<>+0(SB), Z1
+	VANDPS          Z1, Z0, Z1
+	VBROADCASTI32X4 constant73<>+0(SB), Z2
+	VMINPS          Z1, Z2, Z1
+	VADDPS          Z1, Z1, Z2
+	VBROADCASTI32X4 constant10<>+0(SB), Z3
+	VBROADCASTI32X4 constant11<>+0(SB), Z4
+	VMOVAPS         Z2, Z5
+	VFMADD213PS     Z4, Z3, Z5
+	VBROADCASTI32X4 constant11<>+0(SB), Z3
+	VSUBPS          Z3, Z5, Z3
+	VBROADCASTI32X4 constant12<>+0(SB), Z4
+	VMOVAPS         Z3, Z5
+	VFMADD213PS     Z2, Z4, Z5
+	VBROADCASTI32X4 constant13<>+0(SB), Z2
+	VMOVAPS         Z3, Z4
+	VFMADD213PS     Z5, Z2, Z4
+	VBROADCASTI32X4 constant14<>+0(SB), Z2
+	VBROADCASTI32X4 constant15<>+0(SB), Z5
+	VMOVAPS         Z2, Z2
+	VFMADD213PS     Z5, Z4, Z2
+	VBROADCASTI32X4 constant16<>+0(SB), Z5
+	VFMADD213PS     Z5, Z4, Z2
+	VBROADCASTI32X4 constant17<>+0(SB), Z5
+	VFMADD213PS     Z5, Z4, Z2
+	VBROADCASTI32X4 constant18<>+0(SB), Z5
+	VFMADD213PS     Z5, Z4, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z5
+	VFMADD213PS     Z5, Z4, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z5
+	VFMADD213PS     Z5, Z4, Z2
+	VSCALEFPS       Z3, Z2, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VADDPS          Z3, Z2, Z2
+	VBROADCASTI32X4 constant44<>+0(SB), Z3
+	VDIVPS          Z2, Z3, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z3
+	VSUBPS          Z2, Z3, Z2
+	VMULPS          Z1, Z1, Z3
+	VBROADCASTI32X4 constant74<>+0(SB), Z4
+	VBROADCASTI32X4 constant75<>+0(SB), Z5
+	VMOVAPS         Z4, Z4
+	VFMADD213PS     Z5, Z3, Z4
+	VBROADCASTI32X4 constant76<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z4
+	VBROADCASTI32X4 constant77<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z4
+	VBROADCASTI32X4 constant78<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z4
+	VMULPS          Z4, Z3, Z3
+	VFMADD213PS     Z1, Z1, Z3
+	VBROADCASTI32X4 constant79<>+0(SB), Z4
+	VCMPPS          $0x01, Z4, Z1, K2
+	VBLENDMPS       Z3, Z2, K2, Z1
+	VBROADCASTI32X4 constant3<>+0(SB), Z2
+	VANDPS          Z2, Z0, Z0
+	VXORPS          Z0, Z1, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant73<>+0(SB)/8, $0x41a0000041a00000
+DATA constant73<>+8(SB)/8, $0x41a0000041a00000
+GLOBL constant73<>(SB), RODATA|NOPTR, $16
+
+DATA constant74<>+0(SB)/8, $0xbbc80c04bbc80c04
+DATA constant74<>+8(SB)/8, $0xbbc80c04bbc80c04
+GLOBL constant74<>(SB), RODATA|NOPTR, $16
+
+DATA constant75<>+0(SB)/8, $0x3cac0fd43cac0fd4
+DATA constant75<>+8(SB)/8, $0x3cac0fd43cac0fd4
+GLOBL constant75<>(SB), RODATA|NOPTR, $16
+
+DATA constant76<>+0(SB)/8, $0xbd5c9470bd5c9470
+DATA constant76<>+8(SB)/8, $0xbd5c9470bd5c9470
+GLOBL constant76<>(SB), RODATA|NOPTR, $16
+
+DATA constant77<>+0(SB)/8, $0x3e0887173e088717
+DATA constant77<>+8(SB)/8, $0x3e0887173e088717
+GLOBL constant77<>(SB), RODATA|NOPTR, $16
+
+DATA constant78<>+0(SB)/8, $0xbeaaaaa9beaaaaa9
+DATA constant78<>+8(SB)/8, $0xbeaaaaa9beaaaaa9
+GLOBL constant78<>(SB), RODATA|NOPTR, $16
+
+DATA constant79<>+0(SB)/8, $0x3f2000003f200000
+DATA constant79<>+8(SB)/8, $0x3f2000003f200000
+GLOBL constant79<>(SB), RODATA|NOPTR, $16
+
+// func tanhFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·tanhFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant7<>+0(SB), Z4
+	VANDPD          Z4, Z0, Z5
+	VANDPD          Z4, Z1, Z6
+	VANDPD          Z4, Z2, Z7
+	VANDPD          Z4, Z3, Z4
+	VBROADCASTI32X4 constant80<>+0(SB), Z8
+	VMINPD          Z5, Z8, Z5
+	VMINPD          Z6, Z8, Z6
+	VMINPD          Z7, Z8, Z7
+	VMINPD          Z4, Z8, Z4
+	VADDPD          Z5, Z5, Z8
+	VADDPD          Z6, Z6, Z9
+	VADDPD          Z7, Z7, Z10
+	VADDPD          Z4, Z4, Z11
+	VBROADCASTI32X4 constant22<>+0(SB), Z12
+	VBROADCASTI32X4 constant23<>+0(SB), Z13
+	VMOVAPS         Z8, Z14
+	VFMADD213PD     Z13, Z12, Z14
+	VMOVAPS         Z9, Z15
+	VFMADD213PD     Z13, Z12, Z15
+	VMOVAPS         Z10, Z16
+	VFMADD213PD     Z13, Z12, Z16
+	VMOVAPS         Z11, Z17
+	VFMADD213PD     Z13, Z12, Z17
+	VBROADCASTI32X4 constant23<>+0(SB), Z12
+	VSUBPD          Z12, Z14, Z13
+	VSUBPD          Z12, Z15, Z14
+	VSUBPD          Z12, Z16, Z15
+	VSUBPD          Z12, Z17, Z12
+	VBROADCASTI32X4 constant24<>+0(SB), Z16
+	VMOVAPS         Z13, Z17
+	VFMADD213PD     Z8, Z16, Z17
+	VMOVAPS         Z14, Z8
+	VFMADD213PD     Z9, Z16, Z8
+	VMOVAPS         Z15, Z9
+	VFMADD213PD     Z10, Z16, Z9
+	VMOVAPS         Z12, Z10
+	VFMADD213PD     Z11, Z16, Z10
+	VBROADCASTI32X4 constant25<>+0(SB), Z11
+	VMOVAPS         Z13, Z16
+	VFMADD213PD     Z17, Z11, Z16
+	VMOVAPS         Z14, Z17
+	VFMADD213PD     Z8, Z11, Z17
+	VMOVAPS         Z15, Z8
+	VFMADD213PD     Z9, Z11, Z8
+	VMOVAPS         Z12, Z9
+	VFMADD213PD     Z10, Z11, Z9
+	VBROADCASTI32X4 constant26<>+0(SB), Z10
+	VBROADCASTI32X4 constant27<>+0(SB), Z11
+	VMOVAPS         Z10, Z18
+	VFMADD213PD     Z11, Z16, Z18
+	VMOVAPS         Z10, Z19
+	VFMADD213PD     Z11, Z17, Z19
+	VMOVAPS         Z10, Z20
+	VFMADD213PD     Z11, Z8, Z20
+	VMOVAPS         Z10, Z10
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant28<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant29<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant30<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant31<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant32<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant33<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant34<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant35<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant36<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VBROADCASTI32X4 constant36<>+0(SB), Z11
+	VFMADD213PD     Z11, Z16, Z18
+	VFMADD213PD     Z11, Z17, Z19
+	VFMADD213PD     Z11, Z8, Z20
+	VFMADD213PD     Z11, Z9, Z10
+	VSCALEFPD       Z13, Z18, Z8
+	VSCALEFPD       Z14, Z19, Z9
+	VSCALEFPD       Z15, Z20, Z11
+	VSCALEFPD       Z12, Z10, Z10
+	VBROADCASTI32X4 constant36<>+0(SB), Z12
+	VADDPD          Z12, Z8, Z8
+	VADDPD          Z12, Z9, Z9
+	VADDPD          Z12, Z11, Z11
+	VADDPD          Z12, Z10, Z10
+	VBROADCASTI32X4 constant60<>+0(SB), Z12
+	VDIVPD          Z8, Z12, Z8
+	VDIVPD          Z9, Z12, Z9
+	VDIVPD          Z11, Z12, Z11
+	VDIVPD          Z10, Z12, Z10
+	VBROADCASTI32X4 constant36<>+0(SB), Z12
+	VSUBPD          Z8, Z12, Z8
+	VSUBPD          Z9, Z12, Z9
+	VSUBPD          Z11, Z12, Z11
+	VSUBPD          Z10, Z12, Z10
+	VMULPD          Z5, Z5, Z12
+	VMULPD          Z6, Z6, Z13
+	VMULPD          Z7, Z7, Z14
+	VMULPD          Z4, Z4, Z15
+	VBROADCASTI32X4 constant81<>+0(SB), Z16
+	VBROADCASTI32X4 constant82<>+0(SB), Z17
+	VMOVAPS         Z16, Z18
+	VFMADD213PD     Z17, Z12, Z18
+	VMOVAPS         Z16, Z19
+	VFMADD213PD     Z17, Z13, Z19
+	VMOVAPS         Z16, Z20
+	VFMADD213PD     Z17, Z14, Z20
+	VMOVAPS         Z16, Z16
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant83<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant84<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant85<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant86<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant87<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant88<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant89<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant90<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VBROADCASTI32X4 constant91<>+0(SB), Z17
+	VFMADD213PD     Z17, Z12, Z18
+	VFMADD213PD     Z17, Z13, Z19
+	VFMADD213PD     Z17, Z14, Z20
+	VFMADD213PD     Z17, Z15, Z16
+	VMULPD          Z18, Z12, Z12
+	VMULPD          Z19, Z13, Z13
+	VMULPD          Z20, Z14, Z14
+	VMULPD          Z16, Z15, Z15
+	VFMADD213PD     Z5, Z5, Z12
+	VFMADD213PD     Z6, Z6, Z13
+	VFMADD213PD     Z7, Z7, Z14
+	VFMADD213PD     Z4, Z4, Z15
+	VBROADCASTI32X4 constant92<>+0(SB), Z16
+	VCMPPD          $0x01, Z16, Z5, K1
+	VCMPPD          $0x01, Z16, Z6, K2
+	VCMPPD          $0x01, Z16, Z7, K3
+	VCMPPD          $0x01, Z16, Z4, K4
+	VBLENDMPD       Z12, Z8, K1, Z4
+	VBLENDMPD       Z13, Z9, K2, Z5
+	VBLENDMPD       Z14, Z11, K3, Z6
+	VBLENDMPD       Z15, Z10, K4, Z7
+	VBROADCASTI32X4 constant4<>+0(SB), Z8
+	VANDPD          Z8, Z0, Z0
+	VANDPD          Z8, Z1, Z1
+	VANDPD          Z8, Z2, Z2
+	VANDPD          Z8, Z3, Z3
+	VXORPD          Z0, Z4, Z0
+	VXORPD          Z1, Z5, Z1
+	VXORPD          Z2, Z6, Z2
+	VXORPD          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant7<>+0(SB), Z1
+	VANDPD          Z1, Z0, Z1
+	VBROADCASTI32X4 constant80<>+0(SB), Z2
+	VMINPD          Z1, Z2, Z1
+	VADDPD          Z1, Z1, Z2
+	VBROADCASTI32X4 constant22<>+0(SB), Z3
+	VBROADCASTI32X4 constant23<>+0(SB), Z4
+	VMOVAPS         Z2, Z5
+	VFMADD213PD     Z4, Z3, Z5
+	VBROADCASTI32X4 constant23<>+0(SB), Z3
+	VSUBPD          Z3, Z5, Z3
+	VBROADCASTI32X4 constant24<>+0(SB), Z4
+	VMOVAPS         Z3, Z5
+	VFMADD213PD     Z2, Z4, Z5
+	VBROADCASTI32X4 constant25<>+0(SB), Z2
+	VMOVAPS         Z3, Z4
+	VFMADD213PD     Z5, Z2, Z4
+	VBROADCASTI32X4 constant26<>+0(SB), Z2
+	VBROADCASTI32X4 constant27<>+0(SB), Z5
+	VMOVAPS         Z2, Z2
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant28<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant29<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant30<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant31<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant32<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant33<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant34<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant35<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z5
+	VFMADD213PD     Z5, Z4, Z2
+	VSCALEFPD       Z3, Z2, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VADDPD          Z3, Z2, Z2
+	VBROADCASTI32X4 constant60<>+0(SB), Z3
+	VDIVPD          Z2, Z3, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z3
+	VSUBPD          Z2, Z3, Z2
+	VMULPD          Z1, Z1, Z3
+	VBROADCASTI32X4 constant81<>+0(SB), Z4
+	VBROADCASTI32X4 constant82<>+0(SB), Z5
+	VMOVAPS         Z4, Z4
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant83<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant84<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant85<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant86<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant87<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant88<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant89<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant90<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VBROADCASTI32X4 constant91<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z4
+	VMULPD          Z4, Z3, Z3
+	VFMADD213PD     Z1, Z1, Z3
+	VBROADCASTI32X4 constant92<>+0(SB), Z4
+	VCMPPD          $0x01, Z4, Z1, K2
+	VBLENDMPD       Z3, Z2, K2, Z1
+	VBROADCASTI32X4 constant4<>+0(SB), Z2
+	VANDPD          Z2, Z0, Z0
+	VXORPD          Z0, Z1, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant80<>+0(SB)/8, $0x4034000000000000
+DATA constant80<>+8(SB)/8, $0x4034000000000000
+GLOBL constant80<>(SB), RODATA|NOPTR, $16
+
+DATA constant81<>+0(SB)/8, $0xbef21b6339133ae8
+DATA constant81<>+8(SB)/8, $0xbef21b6339133ae8
+GLOBL constant81<>(SB), RODATA|NOPTR, $16
+
+DATA constant82<>+0(SB)/8, $0x3f14e0e4e5c4b760
+DATA constant82<>+8(SB)/8, $0x3f14e0e4e5c4b760
+GLOBL constant82<>(SB), RODATA|NOPTR, $16
+
+DATA constant83<>+0(SB)/8, $0xbf2e40d5c063576b
+DATA constant83<>+8(SB)/8, $0xbf2e40d5c063576b
+GLOBL constant83<>(SB), RODATA|NOPTR, $16
+
+DATA constant84<>+0(SB)/8, $0x3f433fed76354ce1
+DATA constant84<>+8(SB)/8, $0x3f433fed76354ce1
+GLOBL constant84<>(SB), RODATA|NOPTR, $16
+
+DATA constant85<>+0(SB)/8, $0xbf57d807ae08b4cb
+DATA constant85<>+8(SB)/8, $0xbf57d807ae08b4cb
+GLOBL constant85<>(SB), RODATA|NOPTR, $16
+
+DATA constant86<>+0(SB)/8, $0x3f6d6d186ddd7415
+DATA constant86<>+8(SB)/8, $0x3f6d6d186ddd7415
+GLOBL constant86<>(SB), RODATA|NOPTR, $16
+
+DATA constant87<>+0(SB)/8, $0xbf8226e2951c1a02
+DATA constant87<>+8(SB)/8, $0xbf8226e2951c1a02
+GLOBL constant87<>(SB), RODATA|NOPTR, $16
+
+DATA constant88<>+0(SB)/8, $0x3f9664f48387562c
+DATA constant88<>+8(SB)/8, $0x3f9664f48387562c
+GLOBL constant88<>(SB), RODATA|NOPTR, $16
+
+DATA constant89<>+0(SB)/8, $0xbfaba1ba1b9300d9
+DATA constant89<>+8(SB)/8, $0xbfaba1ba1b9300d9
+GLOBL constant89<>(SB), RODATA|NOPTR, $16
+
+DATA constant90<>+0(SB)/8, $0x3fc11111111107f2
+DATA constant90<>+8(SB)/8, $0x3fc11111111107f2
+GLOBL constant90<>(SB), RODATA|NOPTR, $16
+
+DATA constant91<>+0(SB)/8, $0xbfd5555555555553
+DATA constant91<>+8(SB)/8, $0xbfd5555555555553
+GLOBL constant91<>(SB), RODATA|NOPTR, $16
+
+DATA constant92<>+0(SB)/8, $0x3fe4000000000000
+DATA constant92<>+8(SB)/8, $0x3fe4000000000000
+GLOBL constant92<>(SB), RODATA|NOPTR, $16
+
+// func sinFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·sinFloat32AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant6<>+0(SB), Z4
+	VANDPS          Z4, Z0, Z5
+	VANDPS          Z4, Z1, Z6
+	VANDPS          Z4, Z2, Z7
+	VANDPS          Z4, Z3, Z4
+	VBROADCASTI32X4 constant93<>+0(SB), Z8
+	VCMPPS          $0x01, Z5, Z8, K1
+	VCMPPS          $0x01, Z6, Z8, K2
+	VCMPPS          $0x01, Z7, Z8, K3
+	VCMPPS          $0x01, Z4, Z8, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant94<>+0(SB), Z8
+	VBROADCASTI32X4 constant95<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PS     Z9, Z8, Z10
+	VMOVAPS         Z6, Z11
+	VFMADD213PS     Z9, Z8, Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PS     Z9, Z8, Z12
+	VMOVAPS         Z4, Z13
+	VFMADD213PS     Z9, Z8, Z13
+	VBROADCASTI32X4 constant95<>+0(SB), Z8
+	VSUBPS          Z8, Z10, Z9
+	VSUBPS          Z8, Z11, Z14
+	VSUBPS          Z8, Z12, Z15
+	VSUBPS          Z8, Z13, Z8
+	VBROADCASTI32X4 constant96<>+0(SB), Z16
+	VMULPS          Z16, Z9, Z17
+	VMULPS          Z16, Z14, Z18
+	VMULPS          Z16, Z15, Z19
+	VMULPS          Z16, Z8, Z16
+	VBROADCASTI32X4 constant96<>+0(SB), Z20
+	VMOVAPS         Z9, Z21
+	VFMSUB213PS     Z17, Z20, Z21
+	VMOVAPS         Z14, Z22
+	VFMSUB213PS     Z18, Z20, Z22
+	VMOVAPS         Z15, Z23
+	VFMSUB213PS     Z19, Z20, Z23
+	VMOVAPS         Z8, Z24
+	VFMSUB213PS     Z16, Z20, Z24
+	VBROADCASTI32X4 constant97<>+0(SB), Z20
+	VMOVAPS         Z9, Z25
+	VFMADD213PS     Z5, Z20, Z25
+	VMOVAPS         Z14, Z5
+	VFMADD213PS     Z6, Z20, Z5
+	VMOVAPS         Z15, Z6
+	VFMADD213PS     Z7, Z20, Z6
+	VMOVAPS         Z8, Z7
+	VFMADD213PS     Z4, Z20, Z7
+	VADDPS          Z17, Z25, Z4
+	VADDPS          Z18, Z5, Z20
+	VADDPS          Z19, Z6, Z26
+	VADDPS          Z16, Z7, Z27
+	VSUBPS          Z4, Z25, Z25
+	VSUBPS          Z20, Z5, Z5
+	VSUBPS          Z26, Z6, Z6
+	VSUBPS          Z27, Z7, Z7
+	VADDPS          Z17, Z25, Z17
+	VADDPS          Z18, Z5, Z5
+	VADDPS          Z19, Z6, Z6
+	VADDPS          Z16, Z7, Z7
+	VBROADCASTI32X4 constant98<>+0(SB), Z16
+	VFMADD213PS     Z21, Z16, Z9
+	VFMADD213PS     Z22, Z16, Z14
+	VFMADD213PS     Z23, Z16, Z15
+	VFMADD213PS     Z24, Z16, Z8
+	VADDPS          Z9, Z17, Z9
+	VADDPS          Z14, Z5, Z5
+	VADDPS          Z15, Z6, Z6
+	VADDPS          Z8, Z7, Z7
+	VMULPS          Z4, Z4, Z8
+	VMULPS          Z20, Z20, Z14
+	VMULPS          Z26, Z26, Z15
+	VMULPS          Z27, Z27, Z16
+	VBROADCASTI32X4 constant99<>+0(SB), Z17
+	VBROADCASTI32X4 constant100<>+0(SB), Z18
+	VMOVAPS         Z17, Z19
+	VFMADD213PS     Z18, Z8, Z19
+	VMOVAPS         Z17, Z21
+	VFMADD213PS     Z18, Z14, Z21
+	VMOVAPS         Z17, Z22
+	VFMADD213PS     Z18, Z15, Z22
+	VMOVAPS         Z17, Z17
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant101<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VMULPS          Z8, Z4, Z18
+	VMULPS          Z14, Z20, Z23
+	VMULPS          Z15, Z26, Z24
+	VMULPS          Z16, Z27, Z25
+	VFMADD213PS     Z9, Z19, Z18
+	VFMADD213PS     Z5, Z21, Z23
+	VFMADD213PS     Z6, Z22, Z24
+	VFMADD213PS     Z7, Z17, Z25
+	VADDPS          Z18, Z4, Z4
+	VADDPS          Z23, Z20, Z5
+	VADDPS          Z24, Z26, Z6
+	VADDPS          Z25, Z27, Z7
+	VBROADCASTI32X4 constant102<>+0(SB), Z9
+	VBROADCASTI32X4 constant103<>+0(SB), Z17
+	VMOVAPS         Z9, Z18
+	VFMADD213PS     Z17, Z8, Z18
+	VMOVAPS         Z9, Z19
+	VFMADD213PS     Z17, Z14, Z19
+	VMOVAPS         Z9, Z20
+	VFMADD213PS     Z17, Z15, Z20
+	VMOVAPS         Z9, Z9
+	VFMADD213PS     Z17, Z16, Z9
+	VBROADCASTI32X4 constant104<>+0(SB), Z17
+	VFMADD213PS     Z17, Z8, Z18
+	VFMADD213PS     Z17, Z14, Z19
+	VFMADD213PS     Z17, Z15, Z20
+	VFMADD213PS     Z17, Z16, Z9
+	VBROADCASTI32X4 constant105<>+0(SB), Z17
+	VFMADD213PS     Z17, Z8, Z18
+	VFMADD213PS     Z17, Z14, Z19
+	VFMADD213PS     Z17, Z15, Z20
+	VFMADD213PS     Z17, Z16, Z9
+	VBROADCASTI32X4 constant19<>+0(SB), Z17
+	VFMADD213PS     Z17, Z8, Z18
+	VFMADD213PS     Z17, Z14, Z19
+	VFMADD213PS     Z17, Z15, Z20
+	VFMADD213PS     Z17, Z16, Z9
+	VPSLLD          $0x1f, Z10, Z8
+	VPSLLD          $0x1f, Z11, Z14
+	VPSLLD          $0x1f, Z12, Z15
+	VPSLLD          $0x1f, Z13, Z16
+	VPMOVD2M        Z8, K1
+	VPMOVD2M        Z14, K2
+	VPMOVD2M        Z15, K3
+	VPMOVD2M        Z16, K4
+	VBLENDMPS       Z18, Z4, K1, Z4
+	VBLENDMPS       Z19, Z5, K2, Z5
+	VBLENDMPS       Z20, Z6, K3, Z6
+	VBLENDMPS       Z9, Z7, K4, Z7
+	VPSLLD          $0x1e, Z10, Z8
+	VPSLLD          $0x1e, Z11, Z9
+	VPSLLD          $0x1e, Z12, Z10
+	VPSLLD          $0x1e, Z13, Z11
+	VBROADCASTI32X4 constant3<>+0(SB), Z12
+	VANDPS          Z12, Z8, Z8
+	VANDPS          Z12, Z9, Z9
+	VANDPS          Z12, Z10, Z10
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z8, Z4, Z4
+	VXORPS          Z9, Z5, Z5
+	VXORPS          Z10, Z6, Z6
+	VXORPS          Z11, Z7, Z7
+	VBROADCASTI32X4 constant3<>+0(SB), Z8
+	VANDPS          Z8, Z0, Z0
+	VANDPS          Z8, Z1, Z1
+	VANDPS          Z8, Z2, Z2
+	VANDPS          Z8, Z3, Z3
+	VXORPS          Z0, Z4, Z0
+	VXORPS          Z1, Z5, Z1
+	VXORPS          Z2, Z6, Z2
+	VXORPS          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant6<>+0(SB), Z1
+	VANDPS          Z1, Z0, Z1
+	VBROADCASTI32X4 constant93<>+0(SB), Z2
+	VCMPPS          $0x01, Z1, Z2, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant94<>+0(SB), Z2
+	VBROADCASTI32X4 constant95<>+0(SB), Z3
+	VMOVAPS         Z1, Z4
+	VFMADD213PS     Z3, Z2, Z4
+	VBROADCASTI32X4 constant95<>+0(SB), Z2
+	VSUBPS          Z2, Z4, Z2
+	VBROADCASTI32X4 constant96<>+0(SB), Z3
+	VMULPS          Z3, Z2, Z3
+	VBROADCASTI32X4 constant96<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMSUB213PS     Z3, Z5, Z6
+	VBROADCASTI32X4 constant97<>+0(SB), Z5
+	VMOVAPS         Z2, Z7
+	VFMADD213PS     Z1, Z5, Z7
+	VADDPS          Z3, Z7, Z1
+	VSUBPS          Z1, Z7, Z5
+	VADDPS          Z3, Z5, Z3
+	VBROADCASTI32X4 constant98<>+0(SB), Z5
+	VFMADD213PS     Z6, Z5, Z2
+	VADDPS          Z2, Z3, Z2
+	VMULPS          Z1, Z1, Z3
+	VBROADCASTI32X4 constant99<>+0(SB), Z5
+	VBROADCASTI32X4 constant100<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant101<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VMULPS          Z3, Z1, Z6
+	VFMADD213PS     Z2, Z5, Z6
+	VADDPS          Z6, Z1, Z1
+	VBROADCASTI32X4 constant102<>+0(SB), Z2
+	VBROADCASTI32X4 constant103<>+0(SB), Z5
+	VMOVAPS         Z2, Z2
+	VFMADD213PS     Z5, Z3, Z2
+	VBROADCASTI32X4 constant104<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z2
+	VBROADCASTI32X4 constant105<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z2
+	VBROADCASTI32X4 constant19<>+0(SB), Z5
+	VFMADD213PS     Z5, Z3, Z2
+	VPSLLD          $0x1f, Z4, Z3
+	VPMOVD2M        Z3, K2
+	VBLENDMPS       Z2, Z1, K2, Z1
+	VPSLLD          $0x1e, Z4, Z2
+	VBROADCASTI32X4 constant3<>+0(SB), Z3
+	VANDPS          Z3, Z2, Z2
+	VXORPS          Z2, Z1, Z1
+	VBROADCASTI32X4 constant3<>+0(SB), Z2
+	VANDPS          Z2, Z0, Z0
+	VXORPS          Z0, Z1, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant93<>+0(SB)/8, $0x4880000048800000
+DATA constant93<>+8(SB)/8, $0x4880000048800000
+GLOBL constant93<>(SB), RODATA|NOPTR, $16
+
+DATA constant94<>+0(SB)/8, $0x3f22f9833f22f983
+DATA constant94<>+8(SB)/8, $0x3f22f9833f22f983
+GLOBL constant94<>(SB), RODATA|NOPTR, $16
+
+DATA constant95<>+0(SB)/8, $0x4b4000004b400000
+DATA constant95<>+8(SB)/8, $0x4b4000004b400000
+GLOBL constant95<>(SB), RODATA|NOPTR, $16
+
+DATA constant96<>+0(SB)/8, $0x333bbd2e333bbd2e
+DATA constant96<>+8(SB)/8, $0x333bbd2e333bbd2e
+GLOBL constant96<>(SB), RODATA|NOPTR, $16
+
+DATA constant97<>+0(SB)/8, $0xbfc90fdbbfc90fdb
+DATA constant97<>+8(SB)/8, $0xbfc90fdbbfc90fdb
+GLOBL constant97<>(SB), RODATA|NOPTR, $16
+
+DATA constant98<>+0(SB)/8, $0x26f72ced26f72ced
+DATA constant98<>+8(SB)/8, $0x26f72ced26f72ced
+GLOBL constant98<>(SB), RODATA|NOPTR, $16
+
+DATA constant99<>+0(SB)/8, $0xb94d4ba8b94d4ba8
+DATA constant99<>+8(SB)/8, $0xb94d4ba8b94d4ba8
+GLOBL constant99<>(SB), RODATA|NOPTR, $16
+
+DATA constant100<>+0(SB)/8, $0x3c0885e53c0885e5
+DATA constant100<>+8(SB)/8, $0x3c0885e53c0885e5
+GLOBL constant100<>(SB), RODATA|NOPTR, $16
+
+DATA constant101<>+0(SB)/8, $0xbe2aaaa9be2aaaa9
+DATA constant101<>+8(SB)/8, $0xbe2aaaa9be2aaaa9
+GLOBL constant101<>(SB), RODATA|NOPTR, $16
+
+DATA constant102<>+0(SB)/8, $0x37cdd81637cdd816
+DATA constant102<>+8(SB)/8, $0x37cdd81637cdd816
+GLOBL constant102<>(SB), RODATA|NOPTR, $16
+
+DATA constant103<>+0(SB)/8, $0xbab60943bab60943
+DATA constant103<>+8(SB)/8, $0xbab60943bab60943
+GLOBL constant103<>(SB), RODATA|NOPTR, $16
+
+DATA constant104<>+0(SB)/8, $0x3d2aaaaa3d2aaaaa
+DATA constant104<>+8(SB)/8, $0x3d2aaaaa3d2aaaaa
+GLOBL constant104<>(SB), RODATA|NOPTR, $16
+
+DATA constant105<>+0(SB)/8, $0xbf000000bf000000
+DATA constant105<>+8(SB)/8, $0xbf000000bf000000
+GLOBL constant105<>(SB), RODATA|NOPTR, $16
+
+// func sinFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·sinFloat64AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant7<>+0(SB), Z4
+	VANDPD          Z4, Z0, Z5
+	VANDPD          Z4, Z1, Z6
+	VANDPD          Z4, Z2, Z7
+	VANDPD          Z4, Z3, Z4
+	VBROADCASTI32X4 constant106<>+0(SB), Z8
+	VCMPPD          $0x01, Z5, Z8, K1
+	VCMPPD          $0x01, Z6, Z8, K2
+	VCMPPD          $0x01, Z7, Z8, K3
+	VCMPPD          $0x01, Z4, Z8, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant107<>+0(SB), Z8
+	VBROADCASTI32X4 constant108<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PD     Z9, Z8, Z10
+	VMOVAPS         Z6, Z11
+	VFMADD213PD     Z9, Z8, Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PD     Z9, Z8, Z12
+	VMOVAPS         Z4, Z13
+	VFMADD213PD     Z9, Z8, Z13
+	VBROADCASTI32X4 constant108<>+0(SB), Z8
+	VSUBPD          Z8, Z10, Z9
+	VSUBPD          Z8, Z11, Z14
+	VSUBPD          Z8, Z12, Z15
+	VSUBPD          Z8, Z13, Z8
+	VBROADCASTI32X4 constant109<>+0(SB), Z16
+	VMULPD          Z16, Z9, Z17
+	VMULPD          Z16, Z14, Z18
+	VMULPD          Z16, Z15, Z19
+	VMULPD          Z16, Z8, Z16
+	VBROADCASTI32X4 constant109<>+0(SB), Z20
+	VMOVAPS         Z9, Z21
+	VFMSUB213PD     Z17, Z20, Z21
+	VMOVAPS         Z14, Z22
+	VFMSUB213PD     Z18, Z20, Z22
+	VMOVAPS         Z15, Z23
+	VFMSUB213PD     Z19, Z20, Z23
+	VMOVAPS         Z8, Z24
+	VFMSUB213PD     Z16, Z20, Z24
+	VBROADCASTI32X4 constant110<>+0(SB), Z20
+	VMOVAPS         Z9, Z25
+	VFMADD213PD     Z5, Z20, Z25
+	VMOVAPS         Z14, Z5
+	VFMADD213PD     Z6, Z20, Z5
+	VMOVAPS         Z15, Z6
+	VFMADD213PD     Z7, Z20, Z6
+	VMOVAPS         Z8, Z7
+	VFMADD213PD     Z4, Z20, Z7
+	VADDPD          Z17, Z25, Z4
+	VADDPD          Z18, Z5, Z20
+	VADDPD          Z19, Z6, Z26
+	VADDPD          Z16, Z7, Z27
+	VSUBPD          Z4, Z25, Z25
+	VSUBPD          Z20, Z5, Z5
+	VSUBPD          Z26, Z6, Z6
+	VSUBPD          Z27, Z7, Z7
+	VADDPD          Z17, Z25, Z17
+	VADDPD          Z18, Z5, Z5
+	VADDPD          Z19, Z6, Z6
+	VADDPD          Z16, Z7, Z7
+	VBROADCASTI32X4 constant111<>+0(SB), Z16
+	VFMADD213PD     Z21, Z16, Z9
+	VFMADD213PD     Z22, Z16, Z14
+	VFMADD213PD     Z23, Z16, Z15
+	VFMADD213PD     Z24, Z16, Z8
+	VADDPD          Z9, Z17, Z9
+	VADDPD          Z14, Z5, Z5
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z8, Z7, Z7
+	VMULPD          Z4, Z4, Z8
+	VMULPD          Z20, Z20, Z14
+	VMULPD          Z26, Z26, Z15
+	VMULPD          Z27, Z27, Z16
+	VBROADCASTI32X4 constant112<>+0(SB), Z17
+	VBROADCASTI32X4 constant113<>+0(SB), Z18
+	VMOVAPS         Z17, Z19
+	VFMADD213PD     Z18, Z8, Z19
+	VMOVAPS         Z17, Z21
+	VFMADD213PD     Z18, Z14, Z21
+	VMOVAPS         Z17, Z22
+	VFMADD213PD     Z18, Z15, Z22
+	VMOVAPS         Z17, Z17
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant114<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant115<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant116<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant117<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VMULPD          Z8, Z4, Z18
+	VMULPD          Z14, Z20, Z23
+	VMULPD          Z15, Z26, Z24
+	VMULPD          Z16, Z27, Z25
+	VFMADD213PD     Z9, Z19, Z18
+	VFMADD213PD     Z5, Z21, Z23
+	VFMADD213PD     Z6, Z22, Z24
+	VFMADD213PD     Z7, Z17, Z25
+	VADDPD          Z18, Z4, Z4
+	VADDPD          Z23, Z20, Z5
+	VADDPD          Z24, Z26, Z6
+	VADDPD          Z25, Z27, Z7
+	VBROADCASTI32X4 constant118<>+0(SB), Z9
+	VBROADCASTI32X4 constant119<>+0(SB), Z17
+	VMOVAPS         Z9, Z18
+	VFMADD213PD     Z17, Z8, Z18
+	VMOVAPS         Z9, Z19
+	VFMADD213PD     Z17, Z14, Z19
+	VMOVAPS         Z9, Z20
+	VFMADD213PD     Z17, Z15, Z20
+	VMOVAPS         Z9, Z9
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant120<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant121<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant122<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant123<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant124<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VBROADCASTI32X4 constant36<>+0(SB), Z17
+	VFMADD213PD     Z17, Z8, Z18
+	VFMADD213PD     Z17, Z14, Z19
+	VFMADD213PD     Z17, Z15, Z20
+	VFMADD213PD     Z17, Z16, Z9
+	VPSLLQ          $0x3f, Z10, Z8
+	VPSLLQ          $0x3f, Z11, Z14
+	VPSLLQ          $0x3f, Z12, Z15
+	VPSLLQ          $0x3f, Z13, Z16
+	VPMOVQ2M        Z8, K1
+	VPMOVQ2M        Z14, K2
+	VPMOVQ2M        Z15, K3
+	VPMOVQ2M        Z16, K4
+	VBLENDMPD       Z18, Z4, K1, Z4
+	VBLENDMPD       Z19, Z5, K2, Z5
+	VBLENDMPD       Z20, Z6, K3, Z6
+	VBLENDMPD       Z9, Z7, K4, Z7
+	VPSLLQ          $0x3e, Z10, Z8
+	VPSLLQ          $0x3e, Z11, Z9
+	VPSLLQ          $0x3e, Z12, Z10
+	VPSLLQ          $0x3e, Z13, Z11
+	VBROADCASTI32X4 constant4<>+0(SB), Z12
+	VANDPD          Z12, Z8, Z8
+	VANDPD          Z12, Z9, Z9
+	VANDPD          Z12, Z10, Z10
+	VANDPD          Z12, Z11, Z11
+	VXORPD          Z8, Z4, Z4
+	VXORPD          Z9, Z5, Z5
+	VXORPD          Z10, Z6, Z6
+	VXORPD          Z11, Z7, Z7
+	VBROADCASTI32X4 constant4<>+0(SB), Z8
+	VANDPD          Z8, Z0, Z0
+	VANDPD          Z8, Z1, Z1
+	VANDPD          Z8, Z2, Z2
+	VANDPD          Z8, Z3, Z3
+	VXORPD          Z0, Z4, Z0
+	VXORPD          Z1, Z5, Z1
+	VXORPD          Z2, Z6, Z2
+	VXORPD          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant7<>+0(SB), Z1
+	VANDPD          Z1, Z0, Z1
+	VBROADCASTI32X4 constant106<>+0(SB), Z2
+	VCMPPD          $0x01, Z1, Z2, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant107<>+0(SB), Z2
+	VBROADCASTI32X4 constant108<>+0(SB), Z3
+	VMOVAPS         Z1, Z4
+	VFMADD213PD     Z3, Z2, Z4
+	VBROADCASTI32X4 constant108<>+0(SB), Z2
+	VSUBPD          Z2, Z4, Z2
+	VBROADCASTI32X4 constant109<>+0(SB), Z3
+	VMULPD          Z3, Z2, Z3
+	VBROADCASTI32X4 constant109<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMSUB213PD     Z3, Z5, Z6
+	VBROADCASTI32X4 constant110<>+0(SB), Z5
+	VMOVAPS         Z2, Z7
+	VFMADD213PD     Z1, Z5, Z7
+	VADDPD          Z3, Z7, Z1
+	VSUBPD          Z1, Z7, Z5
+	VADDPD          Z3, Z5, Z3
+	VBROADCASTI32X4 constant111<>+0(SB), Z5
+	VFMADD213PD     Z6, Z5, Z2
+	VADDPD          Z2, Z3, Z2
+	VMULPD          Z1, Z1, Z3
+	VBROADCASTI32X4 constant112<>+0(SB), Z5
+	VBROADCASTI32X4 constant113<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant114<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant115<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant116<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant117<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VMULPD          Z3, Z1, Z6
+	VFMADD213PD     Z2, Z5, Z6
+	VADDPD          Z6, Z1, Z1
+	VBROADCASTI32X4 constant118<>+0(SB), Z2
+	VBROADCASTI32X4 constant119<>+0(SB), Z5
+	VMOVAPS         Z2, Z2
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant120<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant121<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant122<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant123<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant124<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VBROADCASTI32X4 constant36<>+0(SB), Z5
+	VFMADD213PD     Z5, Z3, Z2
+	VPSLLQ          $0x3f, Z4, Z3
+	VPMOVQ2M        Z3, K2
+	VBLENDMPD       Z2, Z1, K2, Z1
+	VPSLLQ          $0x3e, Z4, Z2
+	VBROADCASTI32X4 constant4<>+0(SB), Z3
+	VANDPD          Z3, Z2, Z2
+	VXORPD          Z2, Z1, Z1
+	VBROADCASTI32X4 constant4<>+0(SB), Z2
+	VANDPD          Z2, Z0, Z0
+	VXORPD          Z0, Z1, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant106<>+0(SB)/8, $0x4270000000000000
+DATA constant106<>+8(SB)/8, $0x4270000000000000
+GLOBL constant106<>(SB), RODATA|NOPTR, $16
+
+DATA constant107<>+0(SB)/8, $0x3fe45f306dc9c883
+DATA constant107<>+8(SB)/8, $0x3fe45f306dc9c883
+GLOBL constant107<>(SB), RODATA|NOPTR, $16
+
+DATA constant108<>+0(SB)/8, $0x4338000000000000
+DATA constant108<>+8(SB)/8, $0x4338000000000000
+GLOBL constant108<>(SB), RODATA|NOPTR, $16
+
+DATA constant109<>+0(SB)/8, $0xbc91a62633145c07
+DATA constant109<>+8(SB)/8, $0xbc91a62633145c07
+GLOBL constant109<>(SB), RODATA|NOPTR, $16
+
+DATA constant110<>+0(SB)/8, $0xbff921fb54442d18
+DATA constant110<>+8(SB)/8, $0xbff921fb54442d18
+GLOBL constant110<>(SB), RODATA|NOPTR, $16
+
+DATA constant111<>+0(SB)/8, $0x391f1976b7ed8fbc
+DATA constant111<>+8(SB)/8, $0x391f1976b7ed8fbc
+GLOBL constant111<>(SB), RODATA|NOPTR, $16
+
+DATA constant112<>+0(SB)/8, $0x3de5ded8080459cb
+DATA constant112<>+8(SB)/8, $0x3de5ded8080459cb
+GLOBL constant112<>(SB), RODATA|NOPTR, $16
+
+DATA constant113<>+0(SB)/8, $0xbe5ae5fb750c226f
+DATA constant113<>+8(SB)/8, $0xbe5ae5fb750c226f
+GLOBL constant113<>(SB), RODATA|NOPTR, $16
+
+DATA constant114<>+0(SB)/8, $0x3ec71de3744b9c6b
+DATA constant114<>+8(SB)/8, $0x3ec71de3744b9c6b
+GLOBL constant114<>(SB), RODATA|NOPTR, $16
+
+DATA constant115<>+0(SB)/8, $0xbf2a01a019e4365d
+DATA constant115<>+8(SB)/8, $0xbf2a01a019e4365d
+GLOBL constant115<>(SB), RODATA|NOPTR, $16
+
+DATA constant116<>+0(SB)/8, $0x3f81111111110a9d
+DATA constant116<>+8(SB)/8, $0x3f81111111110a9d
+GLOBL constant116<>(SB), RODATA|NOPTR, $16
+
+DATA constant117<>+0(SB)/8, $0xbfc5555555555554
+DATA constant117<>+8(SB)/8, $0xbfc5555555555554
+GLOBL constant117<>(SB), RODATA|NOPTR, $16
+
+DATA constant118<>+0(SB)/8, $0xbda9060017c03956
+DATA constant118<>+8(SB)/8, $0xbda9060017c03956
+GLOBL constant118<>(SB), RODATA|NOPTR, $16
+
+DATA constant119<>+0(SB)/8, $0x3e21eeb3f042bb5a
+DATA constant119<>+8(SB)/8, $0x3e21eeb3f042bb5a
+GLOBL constant119<>(SB), RODATA|NOPTR, $16
+
+DATA constant120<>+0(SB)/8, $0xbe927e4f9eee5e9d
+DATA constant120<>+8(SB)/8, $0xbe927e4f9eee5e9d
+GLOBL constant120<>(SB), RODATA|NOPTR, $16
+
+DATA constant121<>+0(SB)/8, $0x3efa01a019f2e83f
+DATA constant121<>+8(SB)/8, $0x3efa01a019f2e83f
+GLOBL constant121<>(SB), RODATA|NOPTR, $16
+
+DATA constant122<>+0(SB)/8, $0xbf56c16c16c168dc
+DATA constant122<>+8(SB)/8, $0xbf56c16c16c168dc
+GLOBL constant122<>(SB), RODATA|NOPTR, $16
+
+DATA constant123<>+0(SB)/8, $0x3fa5555555555555
+DATA constant123<>+8(SB)/8, $0x3fa5555555555555
+GLOBL constant123<>(SB), RODATA|NOPTR, $16
+
+DATA constant124<>+0(SB)/8, $0xbfe0000000000000
+DATA constant124<>+8(SB)/8, $0xbfe0000000000000
+GLOBL constant124<>(SB), RODATA|NOPTR, $16
+
+// func cosFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·cosFloat32AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant6<>+0(SB), Z4
+	VANDPS          Z4, Z0, Z0
+	VANDPS          Z4, Z1, Z1
+	VANDPS          Z4, Z2, Z2
+	VANDPS          Z4, Z3, Z3
+	VBROADCASTI32X4 constant93<>+0(SB), Z4
+	VCMPPS          $0x01, Z0, Z4, K1
+	VCMPPS          $0x01, Z1, Z4, K2
+	VCMPPS          $0x01, Z2, Z4, K3
+	VCMPPS          $0x01, Z3, Z4, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant94<>+0(SB), Z4
+	VBROADCASTI32X4 constant125<>+0(SB), Z5
+	VMOVAPS         Z0, Z6
+	VFMADD213PS     Z5, Z4, Z6
+	VMOVAPS         Z1, Z7
+	VFMADD213PS     Z5, Z4, Z7
+	VMOVAPS         Z2, Z8
+	VFMADD213PS     Z5, Z4, Z8
+	VMOVAPS         Z3, Z9
+	VFMADD213PS     Z5, Z4, Z9
+	VBROADCASTI32X4 constant125<>+0(SB), Z4
+	VSUBPS          Z4, Z6, Z5
+	VSUBPS          Z4, Z7, Z10
+	VSUBPS          Z4, Z8, Z11
+	VSUBPS          Z4, Z9, Z4
+	VBROADCASTI32X4 constant96<>+0(SB), Z12
+	VMULPS          Z12, Z5, Z13
+	VMULPS          Z12, Z10, Z14
+	VMULPS          Z12, Z11, Z15
+	VMULPS          Z12, Z4, Z12
+	VBROADCASTI32X4 constant96<>+0(SB), Z16
+	VMOVAPS         Z5, Z17
+	VFMSUB213PS     Z13, Z16, Z17
+	VMOVAPS         Z10, Z18
+	VFMSUB213PS     Z14, Z16, Z18
+	VMOVAPS         Z11, Z19
+	VFMSUB213PS     Z15, Z16, Z19
+	VMOVAPS         Z4, Z20
+	VFMSUB213PS     Z12, Z16, Z20
+	VBROADCASTI32X4 constant97<>+0(SB), Z16
+	VMOVAPS         Z5, Z21
+	VFMADD213PS     Z0, Z16, Z21
+	VMOVAPS         Z10, Z0
+	VFMADD213PS     Z1, Z16, Z0
+	VMOVAPS         Z11, Z1
+	VFMADD213PS     Z2, Z16, Z1
+	VMOVAPS         Z4, Z2
+	VFMADD213PS     Z3, Z16, Z2
+	VADDPS          Z13, Z21, Z3
+	VADDPS          Z14, Z0, Z16
+	VADDPS          Z15, Z1, Z22
+	VADDPS          Z12, Z2, Z23
+	VSUBPS          Z3, Z21, Z21
+	VSUBPS          Z16, Z0, Z0
+	VSUBPS          Z22, Z1, Z1
+	VSUBPS          Z23, Z2, Z2
+	VADDPS          Z13, Z21, Z13
+	VADDPS          Z14, Z0, Z0
+	VADDPS          Z15, Z1, Z1
+	VADDPS          Z12, Z2, Z2
+	VBROADCASTI32X4 constant98<>+0(SB), Z12
+	VFMADD213PS     Z17, Z12, Z5
+	VFMADD213PS     Z18, Z12, Z10
+	VFMADD213PS     Z19, Z12, Z11
+	VFMADD213PS     Z20, Z12, Z4
+	VADDPS          Z5, Z13, Z5
+	VADDPS          Z10, Z0, Z0
+	VADDPS          Z11, Z1, Z1
+	VADDPS          Z4, Z2, Z2
+	VMULPS          Z3, Z3, Z4
+	VMULPS          Z16, Z16, Z10
+	VMULPS          Z22, Z22, Z11
+	VMULPS          Z23, Z23, Z12
+	VBROADCASTI32X4 constant99<>+0(SB), Z13
+	VBROADCASTI32X4 constant100<>+0(SB), Z14
+	VMOVAPS         Z13, Z15
+	VFMADD213PS     Z14, Z4, Z15
+	VMOVAPS         Z13, Z17
+	VFMADD213PS     Z14, Z10, Z17
+	VMOVAPS         Z13, Z18
+	VFMADD213PS     Z14, Z11, Z18
+	VMOVAPS         Z13, Z13
+	VFMADD213PS     Z14, Z12, Z13
+	VBROADCASTI32X4 constant101<>+0(SB), Z14
+	VFMADD213PS     Z14, Z4, Z15
+	VFMADD213PS     Z14, Z10, Z17
+	VFMADD213PS     Z14, Z11, Z18
+	VFMADD213PS     Z14, Z12, Z13
+	VMULPS          Z4, Z3, Z14
+	VMULPS          Z10, Z16, Z19
+	VMULPS          Z11, Z22, Z20
+	VMULPS          Z12, Z23, Z21
+	VFMADD213PS     Z5, Z15, Z14
+	VFMADD213PS     Z0, Z17, Z19
+	VFMADD213PS     Z1, Z18, Z20
+	VFMADD213PS     Z2, Z13, Z21
+	VADDPS          Z14, Z3, Z0
+	VADDPS          Z19, Z16, Z1
+	VADDPS          Z20, Z22, Z2
+	VADDPS          Z21, Z23, Z3
+	VBROADCASTI32X4 constant102<>+0(SB), Z5
+	VBROADCASTI32X4 constant103<>+0(SB), Z13
+	VMOVAPS         Z5, Z14
+	VFMADD213PS     Z13, Z4, Z14
+	VMOVAPS         Z5, Z15
+	VFMADD213PS     Z13, Z10, Z15
+	VMOVAPS         Z5, Z16
+	VFMADD213PS     Z13, Z11, Z16
+	VMOVAPS         Z5, Z5
+	VFMADD213PS     Z13, Z12, Z5
+	VBROADCASTI32X4 constant104<>+0(SB), Z13
+	VFMADD213PS     Z13, Z4, Z14
+	VFMADD213PS     Z13, Z10, Z15
+	VFMADD213PS     Z13, Z11, Z16
+	VFMADD213PS     Z13, Z12, Z5
+	VBROADCASTI32X4 constant105<>+0(SB), Z13
+	VFMADD213PS     Z13, Z4, Z14
+	VFMADD213PS     Z13, Z10, Z15
+	VFMADD213PS     Z13, Z11, Z16
+	VFMADD213PS     Z13, Z12, Z5
+	VBROADCASTI32X4 constant19<>+0(SB), Z13
+	VFMADD213PS     Z13, Z4, Z14
+	VFMADD213PS     Z13, Z10, Z15
+	VFMADD213PS     Z13, Z11, Z16
+	VFMADD213PS     Z13, Z12, Z5
+	VPSLLD          $0x1f, Z6, Z4
+	VPSLLD          $0x1f, Z7, Z10
+	VPSLLD          $0x1f, Z8, Z11
+	VPSLLD          $0x1f, Z9, Z12
+	VPMOVD2M        Z4, K1
+	VPMOVD2M        Z10, K2
+	VPMOVD2M        Z11, K3
+	VPMOVD2M        Z12, K4
+	VBLENDMPS       Z14, Z0, K1, Z0
+	VBLENDMPS       Z15, Z1, K2, Z1
+	VBLENDMPS       Z16, Z2, K3, Z2
+	VBLENDMPS       Z5, Z3, K4, Z3
+	VPSLLD          $0x1e, Z6, Z4
+	VPSLLD          $0x1e, Z7, Z5
+	VPSLLD          $0x1e, Z8, Z6
+	VPSLLD          $0x1e, Z9, Z7
+	VBROADCASTI32X4 constant3<>+0(SB), Z8
+	VANDPS          Z8, Z4, Z4
+	VANDPS          Z8, Z5, Z5
+	VANDPS          Z8, Z6, Z6
+	VANDPS          Z8, Z7, Z7
+	VXORPS          Z4, Z0, Z0
+	VXORPS          Z5, Z1, Z1
+	VXORPS          Z6, Z2, Z2
+	VXORPS          Z7, Z3, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant6<>+0(SB), Z1
+	VANDPS          Z1, Z0, Z0
+	VBROADCASTI32X4 constant93<>+0(SB), Z1
+	VCMPPS          $0x01, Z0, Z1, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant94<>+0(SB), Z1
+	VBROADCASTI32X4 constant125<>+0(SB), Z2
+	VMOVAPS         Z0, Z3
+	VFMADD213PS     Z2, Z1, Z3
+	VBROADCASTI32X4 constant125<>+0(SB), Z1
+	VSUBPS          Z1, Z3, Z1
+	VBROADCASTI32X4 constant96<>+0(SB), Z2
+	VMULPS          Z2, Z1, Z2
+	VBROADCASTI32X4 constant96<>+0(SB), Z4
+	VMOVAPS         Z1, Z5
+	VFMSUB213PS     Z2, Z4, Z5
+	VBROADCASTI32X4 constant97<>+0(SB), Z4
+	VMOVAPS         Z1, Z6
+	VFMADD213PS     Z0, Z4, Z6
+	VADDPS          Z2, Z6, Z0
+	VSUBPS          Z0, Z6, Z4
+	VADDPS          Z2, Z4, Z2
+	VBROADCASTI32X4 constant98<>+0(SB), Z4
+	VFMADD213PS     Z5, Z4, Z1
+	VADDPS          Z1, Z2, Z1
+	VMULPS          Z0, Z0, Z2
+	VBROADCASTI32X4 constant99<>+0(SB), Z4
+	VBROADCASTI32X4 constant100<>+0(SB), Z5
+	VMOVAPS         Z4, Z4
+	VFMADD213PS     Z5, Z2, Z4
+	VBROADCASTI32X4 constant101<>+0(SB), Z5
+	VFMADD213PS     Z5, Z2, Z4
+	VMULPS          Z2, Z0, Z5
+	VFMADD213PS     Z1, Z4, Z5
+	VADDPS          Z5, Z0, Z0
+	VBROADCASTI32X4 constant102<>+0(SB), Z1
+	VBROADCASTI32X4 constant103<>+0(SB), Z4
+	VMOVAPS         Z1, Z1
+	VFMADD213PS     Z4, Z2, Z1
+	VBROADCASTI32X4 constant104<>+0(SB), Z4
+	VFMADD213PS     Z4, Z2, Z1
+	VBROADCASTI32X4 constant105<>+0(SB), Z4
+	VFMADD213PS     Z4, Z2, Z1
+	VBROADCASTI32X4 constant19<>+0(SB), Z4
+	VFMADD213PS     Z4, Z2, Z1
+	VPSLLD          $0x1f, Z3, Z2
+	VPMOVD2M        Z2, K2
+	VBLENDMPS       Z1, Z0, K2, Z0
+	VPSLLD          $0x1e, Z3, Z1
+	VBROADCASTI32X4 constant3<>+0(SB), Z2
+	VANDPS          Z2, Z1, Z1
+	VXORPS          Z1, Z0, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant125<>+0(SB)/8, $0x4b4000014b400001
+DATA constant125<>+8(SB)/8, $0x4b4000014b400001
+GLOBL constant125<>(SB), RODATA|NOPTR, $16
+
+// func cosFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·cosFloat64AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant7<>+0(SB), Z4
+	VANDPD          Z4, Z0, Z0
+	VANDPD          Z4, Z1, Z1
+	VANDPD          Z4, Z2, Z2
+	VANDPD          Z4, Z3, Z3
+	VBROADCASTI32X4 constant106<>+0(SB), Z4
+	VCMPPD          $0x01, Z0, Z4, K1
+	VCMPPD          $0x01, Z1, Z4, K2
+	VCMPPD          $0x01, Z2, Z4, K3
+	VCMPPD          $0x01, Z3, Z4, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant107<>+0(SB), Z4
+	VBROADCASTI32X4 constant126<>+0(SB), Z5
+	VMOVAPS         Z0, Z6
+	VFMADD213PD     Z5, Z4, Z6
+	VMOVAPS         Z1, Z7
+	VFMADD213PD     Z5, Z4, Z7
+	VMOVAPS         Z2, Z8
+	VFMADD213PD     Z5, Z4, Z8
+	VMOVAPS         Z3, Z9
+	VFMADD213PD     Z5, Z4, Z9
+	VBROADCASTI32X4 constant126<>+0(SB), Z4
+	VSUBPD          Z4, Z6, Z5
+	VSUBPD          Z4, Z7, Z10
+	VSUBPD          Z4, Z8, Z11
+	VSUBPD          Z4, Z9, Z4
+	VBROADCASTI32X4 constant109<>+0(SB), Z12
+	VMULPD          Z12, Z5, Z13
+	VMULPD          Z12, Z10, Z14
+	VMULPD          Z12, Z11, Z15
+	VMULPD          Z12, Z4, Z12
+	VBROADCASTI32X4 constant109<>+0(SB), Z16
+	VMOVAPS         Z5, Z17
+	VFMSUB213PD     Z13, Z16, Z17
+	VMOVAPS         Z10, Z18
+	VFMSUB213PD     Z14, Z16, Z18
+	VMOVAPS         Z11, Z19
+	VFMSUB213PD     Z15, Z16, Z19
+	VMOVAPS         Z4, Z20
+	VFMSUB213PD     Z12, Z16, Z20
+	VBROADCASTI32X4 constant110<>+0(SB), Z16
+	VMOVAPS         Z5, Z21
+	VFMADD213PD     Z0, Z16, Z21
+	VMOVAPS         Z10, Z0
+	VFMADD213PD     Z1, Z16, Z0
+	VMOVAPS         Z11, Z1
+	VFMADD213PD     Z2, Z16, Z1
+	VMOVAPS         Z4, Z2
+	VFMADD213PD     Z3, Z16, Z2
+	VADDPD          Z13, Z21, Z3
+	VADDPD          Z14, Z0, Z16
+	VADDPD          Z15, Z1, Z22
+	VADDPD          Z12, Z2, Z23
+	VSUBPD          Z3, Z21, Z21
+	VSUBPD          Z16, Z0, Z0
+	VSUBPD          Z22, Z1, Z1
+	VSUBPD          Z23, Z2, Z2
+	VADDPD          Z13, Z21, Z13
+	VADDPD          Z14, Z0, Z0
+	VADDPD          Z15, Z1, Z1
+	VADDPD          Z12, Z2, Z2
+	VBROADCASTI32X4 constant111<>+0(SB), Z12
+	VFMADD213PD     Z17, Z12, Z5
+	VFMADD213PD     Z18, Z12, Z10
+	VFMADD213PD     Z19, Z12, Z11
+	VFMADD213PD     Z20, Z12, Z4
+	VADDPD          Z5, Z13, Z5
+	VADDPD          Z10, Z0, Z0
+	VADDPD          Z11, Z1, Z1
+	VADDPD          Z4, Z2, Z2
+	VMULPD          Z3, Z3, Z4
+	VMULPD          Z16, Z16, Z10
+	VMULPD          Z22, Z22, Z11
+	VMULPD          Z23, Z23, Z12
+	VBROADCASTI32X4 constant112<>+0(SB), Z13
+	VBROADCASTI32X4 constant113<>+0(SB), Z14
+	VMOVAPS         Z13, Z15
+	VFMADD213PD     Z14, Z4, Z15
+	VMOVAPS         Z13, Z17
+	VFMADD213PD     Z14, Z10, Z17
+	VMOVAPS         Z13, Z18
+	VFMADD213PD     Z14, Z11, Z18
+	VMOVAPS         Z13, Z13
+	VFMADD213PD     Z14, Z12, Z13
+	VBROADCASTI32X4 constant114<>+0(SB), Z14
+	VFMADD213PD     Z14, Z4, Z15
+	VFMADD213PD     Z14, Z10, Z17
+	VFMADD213PD     Z14, Z11, Z18
+	VFMADD213PD     Z14, Z12, Z13
+	VBROADCASTI32X4 constant115<>+0(SB), Z14
+	VFMADD213PD     Z14, Z4, Z15
+	VFMADD213PD     Z14, Z10, Z17
+	VFMADD213PD     Z14, Z11, Z18
+	VFMADD213PD     Z14, Z12, Z13
+	VBROADCASTI32X4 constant116<>+0(SB), Z14
+	VFMADD213PD     Z14, Z4, Z15
+	VFMADD213PD     Z14, Z10, Z17
+	VFMADD213PD     Z14, Z11, Z18
+	VFMADD213PD     Z14, Z12, Z13
+	VBROADCASTI32X4 constant117<>+0(SB), Z14
+	VFMADD213PD     Z14, Z4, Z15
+	VFMADD213PD     Z14, Z10, Z17
+	VFMADD213PD     Z14, Z11, Z18
+	VFMADD213PD     Z14, Z12, Z13
+	VMULPD          Z4, Z3, Z14
+	VMULPD          Z10, Z16, Z19
+	VMULPD          Z11, Z22, Z20
+	VMULPD          Z12, Z23, Z21
+	VFMADD213PD     Z5, Z15, Z14
+	VFMADD213PD     Z0, Z17, Z19
+	VFMADD213PD     Z1, Z18, Z20
+	VFMADD213PD     Z2, Z13, Z21
+	VADDPD          Z14, Z3, Z0
+	VADDPD          Z19, Z16, Z1
+	VADDPD          Z20, Z22, Z2
+	VADDPD          Z21, Z23, Z3
+	VBROADCASTI32X4 constant118<>+0(SB), Z5
+	VBROADCASTI32X4 constant119<>+0(SB), Z13
+	VMOVAPS         Z5, Z14
+	VFMADD213PD     Z13, Z4, Z14
+	VMOVAPS         Z5, Z15
+	VFMADD213PD     Z13, Z10, Z15
+	VMOVAPS         Z5, Z16
+	VFMADD213PD     Z13, Z11, Z16
+	VMOVAPS         Z5, Z5
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant120<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant121<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant122<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant123<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant124<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VBROADCASTI32X4 constant36<>+0(SB), Z13
+	VFMADD213PD     Z13, Z4, Z14
+	VFMADD213PD     Z13, Z10, Z15
+	VFMADD213PD     Z13, Z11, Z16
+	VFMADD213PD     Z13, Z12, Z5
+	VPSLLQ          $0x3f, Z6, Z4
+	VPSLLQ          $0x3f, Z7, Z10
+	VPSLLQ          $0x3f, Z8, Z11
+	VPSLLQ          $0x3f, Z9, Z12
+	VPMOVQ2M        Z4, K1
+	VPMOVQ2M        Z10, K2
+	VPMOVQ2M        Z11, K3
+	VPMOVQ2M        Z12, K4
+	VBLENDMPD       Z14, Z0, K1, Z0
+	VBLENDMPD       Z15, Z1, K2, Z1
+	VBLENDMPD       Z16, Z2, K3, Z2
+	VBLENDMPD       Z5, Z3, K4, Z3
+	VPSLLQ          $0x3e, Z6, Z4
+	VPSLLQ          $0x3e, Z7, Z5
+	VPSLLQ          $0x3e, Z8, Z6
+	VPSLLQ          $0x3e, Z9, Z7
+	VBROADCASTI32X4 constant4<>+0(SB), Z8
+	VANDPD          Z8, Z4, Z4
+	VANDPD          Z8, Z5, Z5
+	VANDPD          Z8, Z6, Z6
+	VANDPD          Z8, Z7, Z7
+	VXORPD          Z4, Z0, Z0
+	VXORPD          Z5, Z1, Z1
+	VXORPD          Z6, Z2, Z2
+	VXORPD          Z7, Z3, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant7<>+0(SB), Z1
+	VANDPD          Z1, Z0, Z0
+	VBROADCASTI32X4 constant106<>+0(SB), Z1
+	VCMPPD          $0x01, Z0, Z1, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant107<>+0(SB), Z1
+	VBROADCASTI32X4 constant126<>+0(SB), Z2
+	VMOVAPS         Z0, Z3
+	VFMADD213PD     Z2, Z1, Z3
+	VBROADCASTI32X4 constant126<>+0(SB), Z1
+	VSUBPD          Z1, Z3, Z1
+	VBROADCASTI32X4 constant109<>+0(SB), Z2
+	VMULPD          Z2, Z1, Z2
+	VBROADCASTI32X4 constant109<>+0(SB), Z4
+	VMOVAPS         Z1, Z5
+	VFMSUB213PD     Z2, Z4, Z5
+	VBROADCASTI32X4 constant110<>+0(SB), Z4
+	VMOVAPS         Z1, Z6
+	VFMADD213PD     Z0, Z4, Z6
+	VADDPD          Z2, Z6, Z0
+	VSUBPD          Z0, Z6, Z4
+	VADDPD          Z2, Z4, Z2
+	VBROADCASTI32X4 constant111<>+0(SB), Z4
+	VFMADD213PD     Z5, Z4, Z1
+	VADDPD          Z1, Z2, Z1
+	VMULPD          Z0, Z0, Z2
+	VBROADCASTI32X4 constant112<>+0(SB), Z4
+	VBROADCASTI32X4 constant113<>+0(SB), Z5
+	VMOVAPS         Z4, Z4
+	VFMADD213PD     Z5, Z2, Z4
+	VBROADCASTI32X4 constant114<>+0(SB), Z5
+	VFMADD213PD     Z5, Z2, Z4
+	VBROADCASTI32X4 constant115<>+0(SB), Z5
+	VFMADD213PD     Z5, Z2, Z4
+	VBROADCASTI32X4 constant116<>+0(SB), Z5
+	VFMADD213PD     Z5, Z2, Z4
+	VBROADCASTI32X4 constant117<>+0(SB), Z5
+	VFMADD213PD     Z5, Z2, Z4
+	VMULPD          Z2, Z0, Z5
+	VFMADD213PD     Z1, Z4, Z5
+	VADDPD          Z5, Z0, Z0
+	VBROADCASTI32X4 constant118<>+0(SB), Z1
+	VBROADCASTI32X4 constant119<>+0(SB), Z4
+	VMOVAPS         Z1, Z1
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant120<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant121<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant122<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant123<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant124<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VBROADCASTI32X4 constant36<>+0(SB), Z4
+	VFMADD213PD     Z4, Z2, Z1
+	VPSLLQ          $0x3f, Z3, Z2
+	VPMOVQ2M        Z2, K2
+	VBLENDMPD       Z1, Z0, K2, Z0
+	VPSLLQ          $0x3e, Z3, Z1
+	VBROADCASTI32X4 constant4<>+0(SB), Z2
+	VANDPD          Z2, Z1, Z1
+	VXORPD          Z1, Z0, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant126<>+0(SB)/8, $0x4338000000000001
+DATA constant126<>+8(SB)/8, $0x4338000000000001
+GLOBL constant126<>(SB), RODATA|NOPTR, $16
+
+// func tanFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·tanFloat32AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x40
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant6<>+0(SB), Z4
+	VANDPS          Z4, Z0, Z5
+	VANDPS          Z4, Z1, Z6
+	VANDPS          Z4, Z2, Z7
+	VANDPS          Z4, Z3, Z4
+	VBROADCASTI32X4 constant93<>+0(SB), Z8
+	VCMPPS          $0x01, Z5, Z8, K1
+	VCMPPS          $0x01, Z6, Z8, K2
+	VCMPPS          $0x01, Z7, Z8, K3
+	VCMPPS          $0x01, Z4, Z8, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant94<>+0(SB), Z8
+	VBROADCASTI32X4 constant95<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PS     Z9, Z8, Z10
+	VMOVAPS         Z6, Z11
+	VFMADD213PS     Z9, Z8, Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PS     Z9, Z8, Z12
+	VMOVAPS         Z4, Z13
+	VFMADD213PS     Z9, Z8, Z13
+	VBROADCASTI32X4 constant95<>+0(SB), Z8
+	VSUBPS          Z8, Z10, Z9
+	VSUBPS          Z8, Z11, Z14
+	VSUBPS          Z8, Z12, Z15
+	VSUBPS          Z8, Z13, Z8
+	VBROADCASTI32X4 constant96<>+0(SB), Z16
+	VMULPS          Z16, Z9, Z17
+	VMULPS          Z16, Z14, Z18
+	VMULPS          Z16, Z15, Z19
+	VMULPS          Z16, Z8, Z16
+	VBROADCASTI32X4 constant96<>+0(SB), Z20
+	VMOVAPS         Z9, Z21
+	VFMSUB213PS     Z17, Z20, Z21
+	VMOVAPS         Z14, Z22
+	VFMSUB213PS     Z18, Z20, Z22
+	VMOVAPS         Z15, Z23
+	VFMSUB213PS     Z19, Z20, Z23
+	VMOVAPS         Z8, Z24
+	VFMSUB213PS     Z16, Z20, Z24
+	VBROADCASTI32X4 constant97<>+0(SB), Z20
+	VMOVAPS         Z9, Z25
+	VFMADD213PS     Z5, Z20, Z25
+	VMOVAPS         Z14, Z5
+	VFMADD213PS     Z6, Z20, Z5
+	VMOVAPS         Z15, Z6
+	VFMADD213PS     Z7, Z20, Z6
+	VMOVAPS         Z8, Z7
+	VFMADD213PS     Z4, Z20, Z7
+	VADDPS          Z17, Z25, Z4
+	VADDPS          Z18, Z5, Z20
+	VADDPS          Z19, Z6, Z26
+	VADDPS          Z16, Z7, Z27
+	VSUBPS          Z4, Z25, Z25
+	VSUBPS          Z20, Z5, Z5
+	VSUBPS          Z26, Z6, Z6
+	VSUBPS          Z27, Z7, Z7
+	VADDPS          Z17, Z25, Z17
+	VADDPS          Z18, Z5, Z5
+	VADDPS          Z19, Z6, Z6
+	VADDPS          Z16, Z7, Z7
+	VBROADCASTI32X4 constant98<>+0(SB), Z16
+	VFMADD213PS     Z21, Z16, Z9
+	VFMADD213PS     Z22, Z16, Z14
+	VFMADD213PS     Z23, Z16, Z15
+	VFMADD213PS     Z24, Z16, Z8
+	VADDPS          Z9, Z17, Z9
+	VADDPS          Z14, Z5, Z5
+	VADDPS          Z15, Z6, Z6
+	VADDPS          Z8, Z7, Z7
+	VMULPS          Z4, Z4, Z8
+	VMULPS          Z20, Z20, Z14
+	VMULPS          Z26, Z26, Z15
+	VMULPS          Z27, Z27, Z16
+	VBROADCASTI32X4 constant127<>+0(SB), Z17
+	VBROADCASTI32X4 constant128<>+0(SB), Z18
+	VMOVAPS         Z17, Z19
+	VFMADD213PS     Z18, Z8, Z19
+	VMOVAPS         Z17, Z21
+	VFMADD213PS     Z18, Z14, Z21
+	VMOVAPS         Z17, Z22
+	VFMADD213PS     Z18, Z15, Z22
+	VMOVAPS         Z17, Z17
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant129<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant130<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant131<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant132<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VBROADCASTI32X4 constant133<>+0(SB), Z18
+	VFMADD213PS     Z18, Z8, Z19
+	VFMADD213PS     Z18, Z14, Z21
+	VFMADD213PS     Z18, Z15, Z22
+	VFMADD213PS     Z18, Z16, Z17
+	VMULPS          Z8, Z4, Z18
+	VMULPS          Z14, Z20, Z23
+	VMULPS          Z15, Z26, Z24
+	VMULPS          Z16, Z27, Z25
+	VFMADD213PS     Z9, Z8, Z9
+	VFMADD213PS     Z5, Z14, Z5
+	VFMADD213PS     Z6, Z15, Z6
+	VFMADD213PS     Z7, Z16, Z7
+	VFMADD213PS     Z9, Z19, Z18
+	VFMADD213PS     Z5, Z21, Z23
+	VFMADD213PS     Z6, Z22, Z24
+	VFMADD213PS     Z7, Z17, Z25
+	VADDPS          Z18, Z4, Z5
+	VADDPS          Z23, Z20, Z6
+	VADDPS          Z24, Z26, Z7
+	VADDPS          Z25, Z27, Z8
+	VSUBPS          Z5, Z4, Z4
+	VSUBPS          Z6, Z20, Z9
+	VSUBPS          Z7, Z26, Z14
+	VSUBPS          Z8, Z27, Z15
+	VADDPS          Z18, Z4, Z4
+	VADDPS          Z23, Z9, Z9
+	VADDPS          Z24, Z14, Z14
+	VADDPS          Z25, Z15, Z15
+	VBROADCASTI32X4 constant134<>+0(SB), Z16
+	VDIVPS          Z5, Z16, Z17
+	VDIVPS          Z6, Z16, Z18
+	VDIVPS          Z7, Z16, Z19
+	VDIVPS          Z8, Z16, Z16
+	VBROADCASTI32X4 constant19<>+0(SB), Z20
+	VMOVAPS         Z17, Z21
+	VFMADD213PS     Z20, Z5, Z21
+	VMOVAPS         Z18, Z22
+	VFMADD213PS     Z20, Z6, Z22
+	VMOVAPS         Z19, Z23
+	VFMADD213PS     Z20, Z7, Z23
+	VMOVAPS         Z16, Z24
+	VFMADD213PS     Z20, Z8, Z24
+	VMOVAPS         Z17, Z20
+	VFMADD213PS     Z21, Z4, Z20
+	VMOVAPS         Z18, Z4
+	VFMADD213PS     Z22, Z9, Z4
+	VMOVAPS         Z19, Z9
+	VFMADD213PS     Z23, Z14, Z9
+	VMOVAPS         Z16, Z14
+	VFMADD213PS     Z24, Z15, Z14
+	VFMADD213PS     Z17, Z17, Z20
+	VFMADD213PS     Z18, Z18, Z4
+	VFMADD213PS     Z19, Z19, Z9
+	VFMADD213PS     Z16, Z16, Z14
+	VPSLLD          $0x1f, Z10, Z10
+	VPSLLD          $0x1f, Z11, Z11
+	VPSLLD          $0x1f, Z12, Z12
+	VPSLLD          $0x1f, Z13, Z13
+	VPMOVD2M        Z10, K1
+	VPMOVD2M        Z11, K2
+	VPMOVD2M        Z12, K3
+	VPMOVD2M        Z13, K4
+	VBLENDMPS       Z20, Z5, K1, Z5
+	VBLENDMPS       Z4, Z6, K2, Z4
+	VBLENDMPS       Z9, Z7, K3, Z6
+	VBLENDMPS       Z14, Z8, K4, Z7
+	VBROADCASTI32X4 constant3<>+0(SB), Z8
+	VANDPS          Z8, Z0, Z0
+	VANDPS          Z8, Z1, Z1
+	VANDPS          Z8, Z2, Z2
+	VANDPS          Z8, Z3, Z3
+	VXORPS          Z0, Z5, Z0
+	VXORPS          Z1, Z4, Z1
+	VXORPS          Z2, Z6, Z2
+	VXORPS          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x40, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant6<>+0(SB), Z1
+	VANDPS          Z1, Z0, Z1
+	VBROADCASTI32X4 constant93<>+0(SB), Z2
+	VCMPPS          $0x01, Z1, Z2, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant94<>+0(SB), Z2
+	VBROADCASTI32X4 constant95<>+0(SB), Z3
+	VMOVAPS         Z1, Z4
+	VFMADD213PS     Z3, Z2, Z4
+	VBROADCASTI32X4 constant95<>+0(SB), Z2
+	VSUBPS          Z2, Z4, Z2
+	VBROADCASTI32X4 constant96<>+0(SB), Z3
+	VMULPS          Z3, Z2, Z3
+	VBROADCASTI32X4 constant96<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMSUB213PS     Z3, Z5, Z6
+	VBROADCASTI32X4 constant97<>+0(SB), Z5
+	VMOVAPS         Z2, Z7
+	VFMADD213PS     Z1, Z5, Z7
+	VADDPS          Z3, Z7, Z1
+	VSUBPS          Z1, Z7, Z5
+	VADDPS          Z3, Z5, Z3
+	VBROADCASTI32X4 constant98<>+0(SB), Z5
+	VFMADD213PS     Z6, Z5, Z2
+	VADDPS          Z2, Z3, Z2
+	VMULPS          Z1, Z1, Z3
+	VBROADCASTI32X4 constant127<>+0(SB), Z5
+	VBROADCASTI32X4 constant128<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant129<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant130<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant131<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant132<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VBROADCASTI32X4 constant133<>+0(SB), Z6
+	VFMADD213PS     Z6, Z3, Z5
+	VMULPS          Z3, Z1, Z6
+	VFMADD213PS     Z2, Z3, Z2
+	VFMADD213PS     Z2, Z5, Z6
+	VADDPS          Z6, Z1, Z2
+	VSUBPS          Z2, Z1, Z1
+	VADDPS          Z6, Z1, Z1
+	VBROADCASTI32X4 constant134<>+0(SB), Z3
+	VDIVPS          Z2, Z3, Z3
+	VBROADCASTI32X4 constant19<>+0(SB), Z5
+	VMOVAPS         Z3, Z6
+	VFMADD213PS     Z5, Z2, Z6
+	VMOVAPS         Z3, Z5
+	VFMADD213PS     Z6, Z1, Z5
+	VFMADD213PS     Z3, Z3, Z5
+	VPSLLD          $0x1f, Z4, Z1
+	VPMOVD2M        Z1, K2
+	VBLENDMPS       Z5, Z2, K2, Z1
+	VBROADCASTI32X4 constant3<>+0(SB), Z2
+	VANDPS          Z2, Z0, Z0
+	VXORPS          Z0, Z1, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant127<>+0(SB)/8, $0x3b83eba73b83eba7
+DATA constant127<>+8(SB)/8, $0x3b83eba73b83eba7
+GLOBL constant127<>(SB), RODATA|NOPTR, $16
+
+DATA constant128<>+0(SB)/8, $0x3a6356d03a6356d0
+DATA constant128<>+8(SB)/8, $0x3a6356d03a6356d0
+GLOBL constant128<>(SB), RODATA|NOPTR, $16
+
+DATA constant129<>+0(SB)/8, $0x3c2699103c269910
+DATA constant129<>+8(SB)/8, $0x3c2699103c269910
+GLOBL constant129<>(SB), RODATA|NOPTR, $16
+
+DATA constant130<>+0(SB)/8, $0x3cb09eb03cb09eb0
+DATA constant130<>+8(SB)/8, $0x3cb09eb03cb09eb0
+GLOBL constant130<>(SB), RODATA|NOPTR, $16
+
+DATA constant131<>+0(SB)/8, $0x3d5d31ca3d5d31ca
+DATA constant131<>+8(SB)/8, $0x3d5d31ca3d5d31ca
+GLOBL constant131<>(SB), RODATA|NOPTR, $16
+
+DATA constant132<>+0(SB)/8, $0x3e08882a3e08882a
+DATA constant132<>+8(SB)/8, $0x3e08882a3e08882a
+GLOBL constant132<>(SB), RODATA|NOPTR, $16
+
+DATA constant133<>+0(SB)/8, $0x3eaaaaab3eaaaaab
+DATA constant133<>+8(SB)/8, $0x3eaaaaab3eaaaaab
+GLOBL constant133<>(SB), RODATA|NOPTR, $16
+
+DATA constant134<>+0(SB)/8, $0xbf800000bf800000
+DATA constant134<>+8(SB)/8, $0xbf800000bf800000
+GLOBL constant134<>(SB), RODATA|NOPTR, $16
+
+// func tanFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int) (left int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·tanFloat64AVX512(SB), NOSPLIT, $0-48
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         128(BX)(CX*1), Z2
+	PREFETCHT0      4224(BX)(CX*1)
+	VMOVUPS         192(BX)(CX*1), Z3
+	PREFETCHT0      4288(BX)(CX*1)
+	VBROADCASTI32X4 constant7<>+0(SB), Z4
+	VANDPD          Z4, Z0, Z5
+	VANDPD          Z4, Z1, Z6
+	VANDPD          Z4, Z2, Z7
+	VANDPD          Z4, Z3, Z4
+	VBROADCASTI32X4 constant106<>+0(SB), Z8
+	VCMPPD          $0x01, Z5, Z8, K1
+	VCMPPD          $0x01, Z6, Z8, K2
+	VCMPPD          $0x01, Z7, Z8, K3
+	VCMPPD          $0x01, Z4, Z8, K4
+	KORTESTW        K1, K1
+	JNE             single
+	KORTESTW        K2, K2
+	JNE             single
+	KORTESTW        K3, K3
+	JNE             single
+	KORTESTW        K4, K4
+	JNE             single
+	VBROADCASTI32X4 constant107<>+0(SB), Z8
+	VBROADCASTI32X4 constant108<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PD     Z9, Z8, Z10
+	VMOVAPS         Z6, Z11
+	VFMADD213PD     Z9, Z8, Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PD     Z9, Z8, Z12
+	VMOVAPS         Z4, Z13
+	VFMADD213PD     Z9, Z8, Z13
+	VBROADCASTI32X4 constant108<>+0(SB), Z8
+	VSUBPD          Z8, Z10, Z9
+	VSUBPD          Z8, Z11, Z14
+	VSUBPD          Z8, Z12, Z15
+	VSUBPD          Z8, Z13, Z8
+	VBROADCASTI32X4 constant109<>+0(SB), Z16
+	VMULPD          Z16, Z9, Z17
+	VMULPD          Z16, Z14, Z18
+	VMULPD          Z16, Z15, Z19
+	VMULPD          Z16, Z8, Z16
+	VBROADCASTI32X4 constant109<>+0(SB), Z20
+	VMOVAPS         Z9, Z21
+	VFMSUB213PD     Z17, Z20, Z21
+	VMOVAPS         Z14, Z22
+	VFMSUB213PD     Z18, Z20, Z22
+	VMOVAPS         Z15, Z23
+	VFMSUB213PD     Z19, Z20, Z23
+	VMOVAPS         Z8, Z24
+	VFMSUB213PD     Z16, Z20, Z24
+	VBROADCASTI32X4 constant110<>+0(SB), Z20
+	VMOVAPS         Z9, Z25
+	VFMADD213PD     Z5, Z20, Z25
+	VMOVAPS         Z14, Z5
+	VFMADD213PD     Z6, Z20, Z5
+	VMOVAPS         Z15, Z6
+	VFMADD213PD     Z7, Z20, Z6
+	VMOVAPS         Z8, Z7
+	VFMADD213PD     Z4, Z20, Z7
+	VADDPD          Z17, Z25, Z4
+	VADDPD          Z18, Z5, Z20
+	VADDPD          Z19, Z6, Z26
+	VADDPD          Z16, Z7, Z27
+	VSUBPD          Z4, Z25, Z25
+	VSUBPD          Z20, Z5, Z5
+	VSUBPD          Z26, Z6, Z6
+	VSUBPD          Z27, Z7, Z7
+	VADDPD          Z17, Z25, Z17
+	VADDPD          Z18, Z5, Z5
+	VADDPD          Z19, Z6, Z6
+	VADDPD          Z16, Z7, Z7
+	VBROADCASTI32X4 constant111<>+0(SB), Z16
+	VFMADD213PD     Z21, Z16, Z9
+	VFMADD213PD     Z22, Z16, Z14
+	VFMADD213PD     Z23, Z16, Z15
+	VFMADD213PD     Z24, Z16, Z8
+	VADDPD          Z9, Z17, Z9
+	VADDPD          Z14, Z5, Z5
+	VADDPD          Z15, Z6, Z6
+	VADDPD          Z8, Z7, Z7
+	VMULPD          Z4, Z4, Z8
+	VMULPD          Z20, Z20, Z14
+	VMULPD          Z26, Z26, Z15
+	VMULPD          Z27, Z27, Z16
+	VBROADCASTI32X4 constant135<>+0(SB), Z17
+	VBROADCASTI32X4 constant136<>+0(SB), Z18
+	VMOVAPS         Z17, Z19
+	VFMADD213PD     Z18, Z8, Z19
+	VMOVAPS         Z17, Z21
+	VFMADD213PD     Z18, Z14, Z21
+	VMOVAPS         Z17, Z22
+	VFMADD213PD     Z18, Z15, Z22
+	VMOVAPS         Z17, Z17
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant137<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant138<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant139<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant140<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant141<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant142<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant143<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant144<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant145<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant146<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant147<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant148<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VBROADCASTI32X4 constant149<>+0(SB), Z18
+	VFMADD213PD     Z18, Z8, Z19
+	VFMADD213PD     Z18, Z14, Z21
+	VFMADD213PD     Z18, Z15, Z22
+	VFMADD213PD     Z18, Z16, Z17
+	VMULPD          Z8, Z4, Z18
+	VMULPD          Z14, Z20, Z23
+	VMULPD          Z15, Z26, Z24
+	VMULPD          Z16, Z27, Z25
+	VFMADD213PD     Z9, Z8, Z9
+	VFMADD213PD     Z5, Z14, Z5
+	VFMADD213PD     Z6, Z15, Z6
+	VFMADD213PD     Z7, Z16, Z7
+	VFMADD213PD     Z9, Z19, Z18
+	VFMADD213PD     Z5, Z21, Z23
+	VFMADD213PD     Z6, Z22, Z24
+	VFMADD213PD     Z7, Z17, Z25
+	VADDPD          Z18, Z4, Z5
+	VADDPD          Z23, Z20, Z6
+	VADDPD          Z24, Z26, Z7
+	VADDPD          Z25, Z27, Z8
+	VSUBPD          Z5, Z4, Z4
+	VSUBPD          Z6, Z20, Z9
+	VSUBPD          Z7, Z26, Z14
+	VSUBPD          Z8, Z27, Z15
+	VADDPD          Z18, Z4, Z4
+	VADDPD          Z23, Z9, Z9
+	VADDPD          Z24, Z14, Z14
+	VADDPD          Z25, Z15, Z15
+	VBROADCASTI32X4 constant150<>+0(SB), Z16
+	VDIVPD          Z5, Z16, Z17
+	VDIVPD          Z6, Z16, Z18
+	VDIVPD          Z7, Z16, Z19
+	VDIVPD          Z8, Z16, Z16
+	VBROADCASTI32X4 constant36<>+0(SB), Z20
+	VMOVAPS         Z17, Z21
+	VFMADD213PD     Z20, Z5, Z21
+	VMOVAPS         Z18, Z22
+	VFMADD213PD     Z20, Z6, Z22
+	VMOVAPS         Z19, Z23
+	VFMADD213PD     Z20, Z7, Z23
+	VMOVAPS         Z16, Z24
+	VFMADD213PD     Z20, Z8, Z24
+	VMOVAPS         Z17, Z20
+	VFMADD213PD     Z21, Z4, Z20
+	VMOVAPS         Z18, Z4
+	VFMADD213PD     Z22, Z9, Z4
+	VMOVAPS         Z19, Z9
+	VFMADD213PD     Z23, Z14, Z9
+	VMOVAPS         Z16, Z14
+	VFMADD213PD     Z24, Z15, Z14
+	VFMADD213PD     Z17, Z17, Z20
+	VFMADD213PD     Z18, Z18, Z4
+	VFMADD213PD     Z19, Z19, Z9
+	VFMADD213PD     Z16, Z16, Z14
+	VPSLLQ          $0x3f, Z10, Z10
+	VPSLLQ          $0x3f, Z11, Z11
+	VPSLLQ          $0x3f, Z12, Z12
+	VPSLLQ          $0x3f, Z13, Z13
+	VPMOVQ2M        Z10, K1
+	VPMOVQ2M        Z11, K2
+	VPMOVQ2M        Z12, K3
+	VPMOVQ2M        Z13, K4
+	VBLENDMPD       Z20, Z5, K1, Z5
+	VBLENDMPD       Z4, Z6, K2, Z4
+	VBLENDMPD       Z9, Z7, K3, Z6
+	VBLENDMPD       Z14, Z8, K4, Z7
+	VBROADCASTI32X4 constant4<>+0(SB), Z8
+	VANDPD          Z8, Z0, Z0
+	VANDPD          Z8, Z1, Z1
+	VANDPD          Z8, Z2, Z2
+	VANDPD          Z8, Z3, Z3
+	VXORPD          Z0, Z5, Z0
+	VXORPD          Z1, Z4, Z1
+	VXORPD          Z2, Z6, Z2
+	VXORPD          Z3, Z7, Z3
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	VMOVUPS         Z2, 128(DX)(CX*1)
+	VMOVUPS         Z3, 192(DX)(CX*1)
+	ADDQ            $0x00000100, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, SI
+	CMPQ            AX, SI
+	CMOVQLT         AX, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, DI
+	KMOVQ           DI, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VBROADCASTI32X4 constant7<>+0(SB), Z1
+	VANDPD          Z1, Z0, Z1
+	VBROADCASTI32X4 constant106<>+0(SB), Z2
+	VCMPPD          $0x01, Z1, Z2, K2
+	KORTESTW        K2, K2
+	JNE             done
+	VBROADCASTI32X4 constant107<>+0(SB), Z2
+	VBROADCASTI32X4 constant108<>+0(SB), Z3
+	VMOVAPS         Z1, Z4
+	VFMADD213PD     Z3, Z2, Z4
+	VBROADCASTI32X4 constant108<>+0(SB), Z2
+	VSUBPD          Z2, Z4, Z2
+	VBROADCASTI32X4 constant109<>+0(SB), Z3
+	VMULPD          Z3, Z2, Z3
+	VBROADCASTI32X4 constant109<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMSUB213PD     Z3, Z5, Z6
+	VBROADCASTI32X4 constant110<>+0(SB), Z5
+	VMOVAPS         Z2, Z7
+	VFMADD213PD     Z1, Z5, Z7
+	VADDPD          Z3, Z7, Z1
+	VSUBPD          Z1, Z7, Z5
+	VADDPD          Z3, Z5, Z3
+	VBROADCASTI32X4 constant111<>+0(SB), Z5
+	VFMADD213PD     Z6, Z5, Z2
+	VADDPD          Z2, Z3, Z2
+	VMULPD          Z1, Z1, Z3
+	VBROADCASTI32X4 constant135<>+0(SB), Z5
+	VBROADCASTI32X4 constant136<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant137<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant138<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant139<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant140<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant141<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant142<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant143<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant144<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant145<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant146<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant147<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant148<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VBROADCASTI32X4 constant149<>+0(SB), Z6
+	VFMADD213PD     Z6, Z3, Z5
+	VMULPD          Z3, Z1, Z6
+	VFMADD213PD     Z2, Z3, Z2
+	VFMADD213PD     Z2, Z5, Z6
+	VADDPD          Z6, Z1, Z2
+	VSUBPD          Z2, Z1, Z1
+	VADDPD          Z6, Z1, Z1
+	VBROADCASTI32X4 constant150<>+0(SB), Z3
+	VDIVPD          Z2, Z3, Z3
+	VBROADCASTI32X4 constant36<>+0(SB), Z5
+	VMOVAPS         Z3, Z6
+	VFMADD213PD     Z5, Z2, Z6
+	VMOVAPS         Z3, Z5
+	VFMADD213PD     Z6, Z1, Z5
+	VFMADD213PD     Z3, Z3, Z5
+	VPSLLQ          $0x3f, Z4, Z1
+	VPMOVQ2M        Z1, K2
+	VBLENDMPD       Z5, Z2, K2, Z1
+	VBROADCASTI32X4 constant4<>+0(SB), Z2
+	VANDPD          Z2, Z0, Z0
+	VXORPD          Z0, Z1, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	MOVQ AX, left+40(FP)
+	VZEROUPPER
+	RET
+
+DATA constant135<>+0(SB)/8, $0x3ee386ef8dbc3653
+DATA constant135<>+8(SB)/8, $0x3ee386ef8dbc3653
+GLOBL constant135<>(SB), RODATA|NOPTR, $16
+
+DATA constant136<>+0(SB)/8, $0xbef6e4386e12e794
+DATA constant136<>+8(SB)/8, $0xbef6e4386e12e794
+GLOBL constant136<>(SB), RODATA|NOPTR, $16
+
+DATA constant137<>+0(SB)/8, $0x3f06a29ac60a5d6b
+DATA constant137<>+8(SB)/8, $0x3f06a29ac60a5d6b
+GLOBL constant137<>(SB), RODATA|NOPTR, $16
+
+DATA constant138<>+0(SB)/8, $0xbef3522b86e258bf
+DATA constant138<>+8(SB)/8, $0xbef3522b86e258bf
+GLOBL constant138<>(SB), RODATA|NOPTR, $16
+
+DATA constant139<>+0(SB)/8, $0x3f0ff82e61536bd2
+DATA constant139<>+8(SB)/8, $0x3f0ff82e61536bd2
+GLOBL constant139<>(SB), RODATA|NOPTR, $16
+
+DATA constant140<>+0(SB)/8, $0x3f16e28b234bcf6f
+DATA constant140<>+8(SB)/8, $0x3f16e28b234bcf6f
+GLOBL constant140<>(SB), RODATA|NOPTR, $16
+
+DATA constant141<>+0(SB)/8, $0x3f2fbdad72d9eaef
+DATA constant141<>+8(SB)/8, $0x3f2fbdad72d9eaef
+GLOBL constant141<>(SB), RODATA|NOPTR, $16
+
+DATA constant142<>+0(SB)/8, $0x3f434fc9c93492bb
+DATA constant142<>+8(SB)/8, $0x3f434fc9c93492bb
+GLOBL constant142<>(SB), RODATA|NOPTR, $16
+
+DATA constant143<>+0(SB)/8, $0x3f57daa9d372ecf6
+DATA constant143<>+8(SB)/8, $0x3f57daa9d372ecf6
+GLOBL constant143<>(SB), RODATA|NOPTR, $16
+
+DATA constant144<>+0(SB)/8, $0x3f6d6d36d4c25fc3
+DATA constant144<>+8(SB)/8, $0x3f6d6d36d4c25fc3
+GLOBL constant144<>(SB), RODATA|NOPTR, $16
+
+DATA constant145<>+0(SB)/8, $0x3f8226e371cf9d59
+DATA constant145<>+8(SB)/8, $0x3f8226e371cf9d59
+GLOBL constant145<>(SB), RODATA|NOPTR, $16
+
+DATA constant146<>+0(SB)/8, $0x3f9664f48795bb35
+DATA constant146<>+8(SB)/8, $0x3f9664f48795bb35
+GLOBL constant146<>(SB), RODATA|NOPTR, $16
+
+DATA constant147<>+0(SB)/8, $0x3faba1ba1ba3614a
+DATA constant147<>+8(SB)/8, $0x3faba1ba1ba3614a
+GLOBL constant147<>(SB), RODATA|NOPTR, $16
+
+DATA constant148<>+0(SB)/8, $0x3fc1111111111026
+DATA constant148<>+8(SB)/8, $0x3fc1111111111026
+GLOBL constant148<>(SB), RODATA|NOPTR, $16
+
+DATA constant149<>+0(SB)/8, $0x3fd5555555555556
+DATA constant149<>+8(SB)/8, $0x3fd5555555555556
+GLOBL constant149<>(SB), RODATA|NOPTR, $16
+
+DATA constant150<>+0(SB)/8, $0xbff0000000000000
+DATA constant150<>+8(SB)/8, $0xbff0000000000000
+GLOBL constant150<>(SB), RODATA|NOPTR, $16
+
+// func powerFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·powerFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x20
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         (SI)(CX*1), Z2
+	PREFETCHT0      4096(SI)(CX*1)
+	VMOVUPS         64(SI)(CX*1), Z3
+	PREFETCHT0      4160(SI)(CX*1)
+	VBROADCASTI32X4 constant6<>+0(SB), Z4
+	VANDPS          Z4, Z0, Z5
+	VANDPS          Z4, Z1, Z4
+	VBROADCASTI32X4 constant37<>+0(SB), Z6
+	VCMPPS          $0x01, Z6, Z5, K1
+	VCMPPS          $0x01, Z6, Z4, K2
+	VBROADCASTI32X4 constant38<>+0(SB), Z6
+	VMULPS          Z6, Z5, Z7
+	VMULPS          Z6, Z4, Z6
+	VBLENDMPS       Z7, Z5, K1, Z7
+	VBLENDMPS       Z6, Z4, K2, Z6
+	VBROADCASTI32X4 constant39<>+0(SB), Z8
+	VBROADCASTI32X4 constant40<>+0(SB), Z9
+	VBLENDMPS       Z8, Z9, K1, Z10
+	VBLENDMPS       Z8, Z9, K2, Z8
+	VBROADCASTI32X4 constant41<>+0(SB), Z9
+	VPADDD          Z9, Z7, Z7
+	VPADDD          Z9, Z6, Z6
+	VPSRLD          $0x17, Z7, Z9
+	VPSRLD          $0x17, Z6, Z11
+	VBROADCASTI32X4 constant38<>+0(SB), Z12
+	VXORPS          Z12, Z9, Z9
+	VXORPS          Z12, Z11, Z11
+	VSUBPS          Z10, Z9, Z9
+	VSUBPS          Z8, Z11, Z8
+	VBROADCASTI32X4 constant42<>+0(SB), Z10
+	VANDPS          Z10, Z7, Z7
+	VANDPS          Z10, Z6, Z6
+	VBROADCASTI32X4 constant43<>+0(SB), Z10
+	VPADDD          Z10, Z7, Z7
+	VPADDD          Z10, Z6, Z6
+	VBROADCASTI32X4 constant19<>+0(SB), Z10
+	VSUBPS          Z10, Z7, Z7
+	VSUBPS          Z10, Z6, Z6
+	VBROADCASTI32X4 constant44<>+0(SB), Z10
+	VADDPS          Z10, Z7, Z11
+	VADDPS          Z10, Z6, Z10
+	VDIVPS          Z11, Z7, Z11
+	VDIVPS          Z10, Z6, Z10
+	VMULPS          Z11, Z11, Z12
+	VMULPS          Z10, Z10, Z13
+	VMOVAPS         Z11, Z14
+	VFMSUB213PS     Z12, Z11, Z14
+	VMOVAPS         Z10, Z15
+	VFMSUB213PS     Z13, Z10, Z15
+	VBROADCASTI32X4 constant19<>+0(SB), Z16
+	VSUBPS          Z16, Z11, Z17
+	VSUBPS          Z16, Z10, Z16
+	VBROADCASTI32X4 constant151<>+0(SB), Z18
+	VMOVAPS         Z11, Z19
+	VFMADD213PS     Z7, Z18, Z19
+	VMOVAPS         Z10, Z20
+	VFMADD213PS     Z6, Z18, Z20
+	VMOVAPS         Z11, Z18
+	VFMSUB213PS     Z19, Z7, Z18
+	VMOVAPS         Z10, Z7
+	VFMSUB213PS     Z20, Z6, Z7
+	VMOVAPS         Z12, Z6
+	VFMADD213PS     Z12, Z12, Z6
+	VMOVAPS         Z13, Z19
+	VFMADD213PS     Z13, Z13, Z19
+	VFMADD213PS     Z17, Z6, Z17
+	VFMADD213PS     Z16, Z19, Z16
+	VMULPS          Z17, Z18, Z6
+	VMULPS          Z16, Z7, Z7
+	VMULPS          Z11, Z12, Z16
+	VMULPS          Z10, Z13, Z17
+	VMOVAPS         Z12, Z18
+	VFMSUB213PS     Z16, Z11, Z18
+	VMOVAPS         Z13, Z19
+	VFMSUB213PS     Z17, Z10, Z19
+	VFMADD213PS     Z18, Z11, Z14
+	VFMADD213PS     Z19, Z10, Z15
+	VBROADCASTI32X4 constant152<>+0(SB), Z18
+	VBROADCASTI32X4 constant153<>+0(SB), Z19
+	VMOVAPS         Z18, Z20
+	VFMADD213PS     Z19, Z12, Z20
+	VMOVAPS         Z18, Z18
+	VFMADD213PS     Z19, Z13, Z18
+	VBROADCASTI32X4 constant154<>+0(SB), Z19
+	VFMADD213PS     Z19, Z12, Z20
+	VFMADD213PS     Z19, Z13, Z18
+	VBROADCASTI32X4 constant155<>+0(SB), Z19
+	VFMADD213PS     Z19, Z12, Z20
+	VFMADD213PS     Z19, Z13, Z18
+	VBROADCASTI32X4 constant156<>+0(SB), Z19
+	VFMADD213PS     Z19, Z20, Z12
+	VFMADD213PS     Z19, Z18, Z13
+	VBROADCASTI32X4 constant157<>+0(SB), Z18
+	VADDPS          Z12, Z18, Z19
+	VADDPS          Z13, Z18, Z18
+	VBROADCASTI32X4 constant157<>+0(SB), Z20
+	VSUBPS          Z19, Z20, Z21
+	VSUBPS          Z18, Z20, Z20
+	VADDPS          Z12, Z21, Z12
+	VADDPS          Z13, Z20, Z13
+	VMULPS          Z19, Z16, Z20
+	VMULPS          Z18, Z17, Z21
+	VMOVAPS         Z16, Z22
+	VFMSUB213PS     Z20, Z19, Z22
+	VMOVAPS         Z17, Z23
+	VFMSUB213PS     Z21, Z18, Z23
+	VFMADD213PS     Z22, Z19, Z14
+	VFMADD213PS     Z23, Z18, Z15
+	VFMADD213PS     Z14, Z12, Z16
+	VFMADD213PS     Z15, Z13, Z17
+	VADDPS          Z16, Z6, Z6
+	VADDPS          Z17, Z7, Z7
+	VADDPS          Z11, Z11, Z11
+	VADDPS          Z10, Z10, Z10
+	VADDPS          Z20, Z11, Z12
+	VADDPS          Z21, Z10, Z13
+	VSUBPS          Z12, Z11, Z11
+	VSUBPS          Z13, Z10, Z10
+	VADDPS          Z20, Z11, Z11
+	VADDPS          Z21, Z10, Z10
+	VADDPS          Z11, Z6, Z6
+	VADDPS          Z10, Z7, Z7
+	VBROADCASTI32X4 constant158<>+0(SB), Z10
+	VMULPS          Z10, Z9, Z11
+	VMULPS          Z10, Z8, Z10
+	VADDPS          Z12, Z11, Z14
+	VADDPS          Z13, Z10, Z15
+	VSUBPS          Z14, Z11, Z11
+	VSUBPS          Z15, Z10, Z10
+	VADDPS          Z12, Z11, Z11
+	VADDPS          Z13, Z10, Z10
+	VADDPS          Z11, Z6, Z6
+	VADDPS          Z10, Z7, Z7
+	VBROADCASTI32X4 constant159<>+0(SB), Z10
+	VFMADD213PS     Z6, Z10, Z9
+	VFMADD213PS     Z7, Z10, Z8
+	VBROADCASTI32X4 constant50<>+0(SB), Z6
+	VCMPPS          $0x01, Z6, Z5, K1
+	VCMPPS          $0x01, Z6, Z4, K2
+	VBLENDMPS       Z14, Z5, K1, Z6
+	VBLENDMPS       Z15, Z4, K2, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z10
+	VCMPPS          $0x00, Z10, Z5, K1
+	VCMPPS          $0x00, Z10, Z4, K2
+	VBROADCASTI32X4 constant51<>+0(SB), Z10
+	VBLENDMPS       Z10, Z6, K1, Z6
+	VBLENDMPS       Z10, Z7, K2, Z7
+	VMULPS          Z6, Z2, Z10
+	VMULPS          Z7, Z3, Z11
+	VMOVAPS         Z2, Z12
+	VFMSUB213PS     Z10, Z6, Z12
+	VMOVAPS         Z3, Z6
+	VFMSUB213PS     Z11, Z7, Z6
+	VBROADCASTI32X4 constant6<>+0(SB), Z7
+	VANDPS          Z7, Z10, Z13
+	VANDPS          Z7, Z11, Z7
+	VBROADCASTI32X4 constant8<>+0(SB), Z14
+	VCMPPS          $0x01, Z14, Z13, K1
+	VCMPPS          $0x01, Z14, Z7, K2
+	VMOVAPS         Z2, Z7
+	VFMADD213PS     Z12, Z9, Z7
+	VMOVAPS         Z3, Z9
+	VFMADD213PS     Z6, Z8, Z9
+	VBROADCASTI32X4 constant2<>+0(SB), Z6
+	VBLENDMPS       Z7, Z6, K1, Z7
+	VBLENDMPS       Z9, Z6, K2, Z6
+	VBROADCASTI32X4 constant19<>+0(SB), Z8
+	VCMPPS          $0x00, Z8, Z5, K1
+	VCMPPS          $0x00, Z8, Z4, K2
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VCMPPS          $0x00, Z4, Z2, K3
+	VCMPPS          $0x00, Z4, Z3, K4
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPS       Z4, Z10, K3, Z5
+	VBLENDMPS       Z4, Z11, K4, Z4
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VBLENDMPS       Z8, Z5, K1, Z5
+	VBLENDMPS       Z8, Z4, K2, Z4
+	VBROADCASTI32X4 constant8<>+0(SB), Z8
+	VMINPS          Z5, Z8, Z5
+	VMINPS          Z4, Z8, Z4
+	VBROADCASTI32X4 constant9<>+0(SB), Z8
+	VMAXPS          Z5, Z8, Z5
+	VMAXPS          Z4, Z8, Z4
+	VBROADCASTI32X4 constant10<>+0(SB), Z8
+	VBROADCASTI32X4 constant11<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PS     Z9, Z8, Z10
+	VMOVAPS         Z4, Z11
+	VFMADD213PS     Z9, Z8, Z11
+	VBROADCASTI32X4 constant11<>+0(SB), Z8
+	VSUBPS          Z8, Z10, Z9
+	VSUBPS          Z8, Z11, Z8
+	VBROADCASTI32X4 constant12<>+0(SB), Z10
+	VMOVAPS         Z9, Z11
+	VFMADD213PS     Z5, Z10, Z11
+	VMOVAPS         Z8, Z5
+	VFMADD213PS     Z4, Z10, Z5
+	VBROADCASTI32X4 constant13<>+0(SB), Z4
+	VMOVAPS         Z9, Z10
+	VFMADD213PS     Z7, Z4, Z10
+	VMOVAPS         Z8, Z7
+	VFMADD213PS     Z6, Z4, Z7
+	VADDPS          Z10, Z11, Z4
+	VADDPS          Z7, Z5, Z6
+	VSUBPS          Z4, Z11, Z11
+	VSUBPS          Z6, Z5, Z5
+	VADDPS          Z10, Z11, Z10
+	VADDPS          Z7, Z5, Z5
+	VBROADCASTI32X4 constant160<>+0(SB), Z7
+	VBROADCASTI32X4 constant14<>+0(SB), Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PS     Z11, Z4, Z12
+	VMOVAPS         Z7, Z7
+	VFMADD213PS     Z11, Z6, Z7
+	VBROADCASTI32X4 constant161<>+0(SB), Z11
+	VFMADD213PS     Z11, Z4, Z12
+	VFMADD213PS     Z11, Z6, Z7
+	VBROADCASTI32X4 constant16<>+0(SB), Z11
+	VFMADD213PS     Z11, Z4, Z12
+	VFMADD213PS     Z11, Z6, Z7
+	VBROADCASTI32X4 constant162<>+0(SB), Z11
+	VFMADD213PS     Z11, Z4, Z12
+	VFMADD213PS     Z11, Z6, Z7
+	VBROADCASTI32X4 constant18<>+0(SB), Z11
+	VFMADD213PS     Z11, Z4, Z12
+	VFMADD213PS     Z11, Z6, Z7
+	VBROADCASTI32X4 constant19<>+0(SB), Z11
+	VADDPS          Z4, Z11, Z13
+	VADDPS          Z6, Z11, Z11
+	VBROADCASTI32X4 constant19<>+0(SB), Z14
+	VSUBPS          Z13, Z14, Z15
+	VSUBPS          Z11, Z14, Z14
+	VADDPS          Z4, Z15, Z15
+	VADDPS          Z6, Z14, Z14
+	VMULPS          Z4, Z4, Z4
+	VMULPS          Z6, Z6, Z6
+	VFMADD213PS     Z15, Z13, Z10
+	VFMADD213PS     Z14, Z11, Z5
+	VFMADD213PS     Z10, Z12, Z4
+	VFMADD213PS     Z5, Z7, Z6
+	VADDPS          Z4, Z13, Z4
+	VADDPS          Z6, Z11, Z5
+	VSCALEFPS       Z9, Z4, Z4
+	VSCALEFPS       Z8, Z5, Z5
+	VBROADCASTI32X4 constant18<>+0(SB), Z6
+	VMULPS          Z6, Z2, Z7
+	VMULPS          Z6, Z3, Z6
+	VRNDSCALEPS     $0x0b, Z7, Z8
+	VRNDSCALEPS     $0x0b, Z6, Z9
+	VCMPPS          $0x00, Z7, Z8, K1
+	VCMPPS          $0x00, Z6, Z9, K2
+	VBROADCASTI32X4 constant3<>+0(SB), Z6
+	VANDPS          Z6, Z0, Z7
+	VANDPS          Z6, Z1, Z6
+	VXORPS          Z7, Z4, Z7
+	VXORPS          Z6, Z5, Z6
+	VBLENDMPS       Z4, Z7, K1, Z7
+	VBLENDMPS       Z5, Z6, K2, Z6
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPS          $0x01, Z8, Z0, K1
+	VCMPPS          $0x01, Z8, Z1, K2
+	VBROADCASTI32X4 constant52<>+0(SB), Z8
+	VBLENDMPS       Z8, Z4, K1, Z9
+	VBLENDMPS       Z8, Z5, K2, Z8
+	VBROADCASTI32X4 constant51<>+0(SB), Z10
+	VCMPPS          $0x00, Z10, Z0, K1
+	VCMPPS          $0x00, Z10, Z1, K2
+	VBLENDMPS       Z4, Z9, K1, Z0
+	VBLENDMPS       Z5, Z8, K2, Z1
+	VRNDSCALEPS     $0x0b, Z2, Z4
+	VRNDSCALEPS     $0x0b, Z3, Z5
+	VCMPPS          $0x00, Z2, Z4, K1
+	VCMPPS          $0x00, Z3, Z5, K2
+	VBLENDMPS       Z7, Z0, K1, Z0
+	VBLENDMPS       Z6, Z1, K2, Z1
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	ADDQ            $0x00000080, CX
+	SUBQ            $0x20, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000010, DI
+	CMPQ            AX, DI
+	CMOVQLT         AX, DI
+	MOVQ            $-1, R8
+	BZHIQ           DI, R8, R8
+	KMOVQ           R8, K1
+	VMOVUPS.Z       (BX)(CX*1), K1, Z0
+	VMOVUPS.Z       (SI)(CX*1), K1, Z1
+	VBROADCASTI32X4 constant6<>+0(SB), Z2
+	VANDPS          Z2, Z0, Z2
+	VBROADCASTI32X4 constant37<>+0(SB), Z3
+	VCMPPS          $0x01, Z3, Z2, K2
+	VBROADCASTI32X4 constant38<>+0(SB), Z3
+	VMULPS          Z3, Z2, Z3
+	VBLENDMPS       Z3, Z2, K2, Z3
+	VBROADCASTI32X4 constant39<>+0(SB), Z4
+	VBROADCASTI32X4 constant40<>+0(SB), Z5
+	VBLENDMPS       Z4, Z5, K2, Z4
+	VBROADCASTI32X4 constant41<>+0(SB), Z5
+	VPADDD          Z5, Z3, Z3
+	VPSRLD          $0x17, Z3, Z5
+	VBROADCASTI32X4 constant38<>+0(SB), Z6
+	VXORPS          Z6, Z5, Z5
+	VSUBPS          Z4, Z5, Z4
+	VBROADCASTI32X4 constant42<>+0(SB), Z5
+	VANDPS          Z5, Z3, Z3
+	VBROADCASTI32X4 constant43<>+0(SB), Z5
+	VPADDD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant19<>+0(SB), Z5
+	VSUBPS          Z5, Z3, Z3
+	VBROADCASTI32X4 constant44<>+0(SB), Z5
+	VADDPS          Z5, Z3, Z5
+	VDIVPS          Z5, Z3, Z5
+	VMULPS          Z5, Z5, Z6
+	VMOVAPS         Z5, Z7
+	VFMSUB213PS     Z6, Z5, Z7
+	VBROADCASTI32X4 constant19<>+0(SB), Z8
+	VSUBPS          Z8, Z5, Z8
+	VBROADCASTI32X4 constant151<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PS     Z3, Z9, Z10
+	VMOVAPS         Z5, Z9
+	VFMSUB213PS     Z10, Z3, Z9
+	VMOVAPS         Z6, Z3
+	VFMADD213PS     Z6, Z6, Z3
+	VFMADD213PS     Z8, Z3, Z8
+	VMULPS          Z8, Z9, Z3
+	VMULPS          Z5, Z6, Z8
+	VMOVAPS         Z6, Z9
+	VFMSUB213PS     Z8, Z5, Z9
+	VFMADD213PS     Z9, Z5, Z7
+	VBROADCASTI32X4 constant152<>+0(SB), Z9
+	VBROADCASTI32X4 constant153<>+0(SB), Z10
+	VMOVAPS         Z9, Z9
+	VFMADD213PS     Z10, Z6, Z9
+	VBROADCASTI32X4 constant154<>+0(SB), Z10
+	VFMADD213PS     Z10, Z6, Z9
+	VBROADCASTI32X4 constant155<>+0(SB), Z10
+	VFMADD213PS     Z10, Z6, Z9
+	VBROADCASTI32X4 constant156<>+0(SB), Z10
+	VFMADD213PS     Z10, Z9, Z6
+	VBROADCASTI32X4 constant157<>+0(SB), Z9
+	VADDPS          Z6, Z9, Z9
+	VBROADCASTI32X4 constant157<>+0(SB), Z10
+	VSUBPS          Z9, Z10, Z10
+	VADDPS          Z6, Z10, Z6
+	VMULPS          Z9, Z8, Z10
+	VMOVAPS         Z8, Z11
+	VFMSUB213PS     Z10, Z9, Z11
+	VFMADD213PS     Z11, Z9, Z7
+	VFMADD213PS     Z7, Z6, Z8
+	VADDPS          Z8, Z3, Z3
+	VADDPS          Z5, Z5, Z5
+	VADDPS          Z10, Z5, Z6
+	VSUBPS          Z6, Z5, Z5
+	VADDPS          Z10, Z5, Z5
+	VADDPS          Z5, Z3, Z3
+	VBROADCASTI32X4 constant158<>+0(SB), Z5
+	VMULPS          Z5, Z4, Z5
+	VADDPS          Z6, Z5, Z7
+	VSUBPS          Z7, Z5, Z5
+	VADDPS          Z6, Z5, Z5
+	VADDPS          Z5, Z3, Z3
+	VBROADCASTI32X4 constant159<>+0(SB), Z5
+	VFMADD213PS     Z3, Z5, Z4
+	VBROADCASTI32X4 constant50<>+0(SB), Z3
+	VCMPPS          $0x01, Z3, Z2, K2
+	VBLENDMPS       Z7, Z2, K2, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z5
+	VCMPPS          $0x00, Z5, Z2, K2
+	VBROADCASTI32X4 constant51<>+0(SB), Z5
+	VBLENDMPS       Z5, Z3, K2, Z3
+	VMULPS          Z3, Z1, Z5
+	VMOVAPS         Z1, Z6
+	VFMSUB213PS     Z5, Z3, Z6
+	VBROADCASTI32X4 constant6<>+0(SB), Z3
+	VANDPS          Z3, Z5, Z3
+	VBROADCASTI32X4 constant8<>+0(SB), Z7
+	VCMPPS          $0x01, Z7, Z3, K2
+	VMOVAPS         Z1, Z3
+	VFMADD213PS     Z6, Z4, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPS       Z3, Z4, K2, Z3
+	VBROADCASTI32X4 constant19<>+0(SB), Z4
+	VCMPPS          $0x00, Z4, Z2, K2
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPS          $0x00, Z2, Z1, K3
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VBLENDMPS       Z2, Z5, K3, Z2
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPS       Z4, Z2, K2, Z2
+	VBROADCASTI32X4 constant8<>+0(SB), Z4
+	VMINPS          Z2, Z4, Z2
+	VBROADCASTI32X4 constant9<>+0(SB), Z4
+	VMAXPS          Z2, Z4, Z2
+	VBROADCASTI32X4 constant10<>+0(SB), Z4
+	VBROADCASTI32X4 constant11<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMADD213PS     Z5, Z4, Z6
+	VBROADCASTI32X4 constant11<>+0(SB), Z4
+	VSUBPS          Z4, Z6, Z4
+	VBROADCASTI32X4 constant12<>+0(SB), Z5
+	VMOVAPS         Z4, Z6
+	VFMADD213PS     Z2, Z5, Z6
+	VBROADCASTI32X4 constant13<>+0(SB), Z2
+	VMOVAPS         Z4, Z5
+	VFMADD213PS     Z3, Z2, Z5
+	VADDPS          Z5, Z6, Z2
+	VSUBPS          Z2, Z6, Z3
+	VADDPS          Z5, Z3, Z3
+	VBROADCASTI32X4 constant160<>+0(SB), Z5
+	VBROADCASTI32X4 constant14<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PS     Z6, Z2, Z5
+	VBROADCASTI32X4 constant161<>+0(SB), Z6
+	VFMADD213PS     Z6, Z2, Z5
+	VBROADCASTI32X4 constant16<>+0(SB), Z6
+	VFMADD213PS     Z6, Z2, Z5
+	VBROADCASTI32X4 constant162<>+0(SB), Z6
+	VFMADD213PS     Z6, Z2, Z5
+	VBROADCASTI32X4 constant18<>+0(SB), Z6
+	VFMADD213PS     Z6, Z2, Z5
+	VBROADCASTI32X4 constant19<>+0(SB), Z6
+	VADDPS          Z2, Z6, Z6
+	VBROADCASTI32X4 constant19<>+0(SB), Z7
+	VSUBPS          Z6, Z7, Z7
+	VADDPS          Z2, Z7, Z7
+	VMULPS          Z2, Z2, Z2
+	VFMADD213PS     Z7, Z6, Z3
+	VFMADD213PS     Z3, Z5, Z2
+	VADDPS          Z2, Z6, Z2
+	VSCALEFPS       Z4, Z2, Z2
+	VBROADCASTI32X4 constant18<>+0(SB), Z3
+	VMULPS          Z3, Z1, Z3
+	VRNDSCALEPS     $0x0b, Z3, Z4
+	VCMPPS          $0x00, Z3, Z4, K2
+	VBROADCASTI32X4 constant3<>+0(SB), Z3
+	VANDPS          Z3, Z0, Z3
+	VXORPS          Z3, Z2, Z3
+	VBLENDMPS       Z2, Z3, K2, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VCMPPS          $0x01, Z4, Z0, K2
+	VBROADCASTI32X4 constant52<>+0(SB), Z4
+	VBLENDMPS       Z4, Z2, K2, Z4
+	VBROADCASTI32X4 constant51<>+0(SB), Z5
+	VCMPPS          $0x00, Z5, Z0, K2
+	VBLENDMPS       Z2, Z4, K2, Z0
+	VRNDSCALEPS     $0x0b, Z1, Z2
+	VCMPPS          $0x00, Z1, Z2, K2
+	VBLENDMPS       Z3, Z0, K2, Z0
+	VMOVUPS         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x10, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant151<>+0(SB)/8, $0xc0000000c0000000
+DATA constant151<>+8(SB)/8, $0xc0000000c0000000
+GLOBL constant151<>(SB), RODATA|NOPTR, $16
+
+DATA constant152<>+0(SB)/8, $0x3e43d25c3e43d25c
+DATA constant152<>+8(SB)/8, $0x3e43d25c3e43d25c
+GLOBL constant152<>(SB), RODATA|NOPTR, $16
+
+DATA constant153<>+0(SB)/8, $0x3e63602c3e63602c
+DATA constant153<>+8(SB)/8, $0x3e63602c3e63602c
+GLOBL constant153<>(SB), RODATA|NOPTR, $16
+
+DATA constant154<>+0(SB)/8, $0x3e9249483e924948
+DATA constant154<>+8(SB)/8, $0x3e9249483e924948
+GLOBL constant154<>(SB), RODATA|NOPTR, $16
+
+DATA constant155<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA constant155<>+8(SB)/8, $0x3ecccccd3ecccccd
+GLOBL constant155<>(SB), RODATA|NOPTR, $16
+
+DATA constant156<>+0(SB)/8, $0xb2aaaaabb2aaaaab
+DATA constant156<>+8(SB)/8, $0xb2aaaaabb2aaaaab
+GLOBL constant156<>(SB), RODATA|NOPTR, $16
+
+DATA constant157<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constant157<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constant157<>(SB), RODATA|NOPTR, $16
+
+DATA constant158<>+0(SB)/8, $0x3f3172003f317200
+DATA constant158<>+8(SB)/8, $0x3f3172003f317200
+GLOBL constant158<>(SB), RODATA|NOPTR, $16
+
+DATA constant159<>+0(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constant159<>+8(SB)/8, $0x35bfbe8e35bfbe8e
+GLOBL constant159<>(SB), RODATA|NOPTR, $16
+
+DATA constant160<>+0(SB)/8, $0x3950a9193950a919
+DATA constant160<>+8(SB)/8, $0x3950a9193950a919
+GLOBL constant160<>(SB), RODATA|NOPTR, $16
+
+DATA constant161<>+0(SB)/8, $0x3c0888633c088863
+DATA constant161<>+8(SB)/8, $0x3c0888633c088863
+GLOBL constant161<>(SB), RODATA|NOPTR, $16
+
+DATA constant162<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constant162<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+GLOBL constant162<>(SB), RODATA|NOPTR, $16
+
+// func powerFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·powerFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ n+32(FP), AX
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ b+16(FP), SI
+	XORQ CX, CX
+
+group:
+	CMPQ            AX, $0x10
+	JLT             single
+	VMOVUPS         (BX)(CX*1), Z0
+	PREFETCHT0      4096(BX)(CX*1)
+	VMOVUPS         64(BX)(CX*1), Z1
+	PREFETCHT0      4160(BX)(CX*1)
+	VMOVUPS         (SI)(CX*1), Z2
+	PREFETCHT0      4096(SI)(CX*1)
+	VMOVUPS         64(SI)(CX*1), Z3
+	PREFETCHT0      4160(SI)(CX*1)
+	VBROADCASTI32X4 constant7<>+0(SB), Z4
+	VANDPD          Z4, Z0, Z5
+	VANDPD          Z4, Z1, Z4
+	VBROADCASTI32X4 constant53<>+0(SB), Z6
+	VCMPPD          $0x01, Z6, Z5, K1
+	VCMPPD          $0x01, Z6, Z4, K2
+	VBROADCASTI32X4 constant54<>+0(SB), Z6
+	VMULPD          Z6, Z5, Z7
+	VMULPD          Z6, Z4, Z6
+	VBLENDMPD       Z7, Z5, K1, Z7
+	VBLENDMPD       Z6, Z4, K2, Z6
+	VBROADCASTI32X4 constant55<>+0(SB), Z8
+	VBROADCASTI32X4 constant56<>+0(SB), Z9
+	VBLENDMPD       Z8, Z9, K1, Z10
+	VBLENDMPD       Z8, Z9, K2, Z8
+	VBROADCASTI32X4 constant57<>+0(SB), Z9
+	VPADDQ          Z9, Z7, Z7
+	VPADDQ          Z9, Z6, Z6
+	VPSRLQ          $0x34, Z7, Z9
+	VPSRLQ          $0x34, Z6, Z11
+	VBROADCASTI32X4 constant54<>+0(SB), Z12
+	VXORPD          Z12, Z9, Z9
+	VXORPD          Z12, Z11, Z11
+	VSUBPD          Z10, Z9, Z9
+	VSUBPD          Z8, Z11, Z8
+	VBROADCASTI32X4 constant58<>+0(SB), Z10
+	VANDPD          Z10, Z7, Z7
+	VANDPD          Z10, Z6, Z6
+	VBROADCASTI32X4 constant59<>+0(SB), Z10
+	VPADDQ          Z10, Z7, Z7
+	VPADDQ          Z10, Z6, Z6
+	VBROADCASTI32X4 constant36<>+0(SB), Z10
+	VSUBPD          Z10, Z7, Z7
+	VSUBPD          Z10, Z6, Z6
+	VBROADCASTI32X4 constant60<>+0(SB), Z10
+	VADDPD          Z10, Z7, Z11
+	VADDPD          Z10, Z6, Z10
+	VDIVPD          Z11, Z7, Z11
+	VDIVPD          Z10, Z6, Z10
+	VMULPD          Z11, Z11, Z12
+	VMULPD          Z10, Z10, Z13
+	VMOVAPS         Z11, Z14
+	VFMSUB213PD     Z12, Z11, Z14
+	VMOVAPS         Z10, Z15
+	VFMSUB213PD     Z13, Z10, Z15
+	VBROADCASTI32X4 constant36<>+0(SB), Z16
+	VSUBPD          Z16, Z11, Z17
+	VSUBPD          Z16, Z10, Z16
+	VBROADCASTI32X4 constant163<>+0(SB), Z18
+	VMOVAPS         Z11, Z19
+	VFMADD213PD     Z7, Z18, Z19
+	VMOVAPS         Z10, Z20
+	VFMADD213PD     Z6, Z18, Z20
+	VMOVAPS         Z11, Z18
+	VFMSUB213PD     Z19, Z7, Z18
+	VMOVAPS         Z10, Z7
+	VFMSUB213PD     Z20, Z6, Z7
+	VMOVAPS         Z12, Z6
+	VFMADD213PD     Z12, Z12, Z6
+	VMOVAPS         Z13, Z19
+	VFMADD213PD     Z13, Z13, Z19
+	VFMADD213PD     Z17, Z6, Z17
+	VFMADD213PD     Z16, Z19, Z16
+	VMULPD          Z17, Z18, Z6
+	VMULPD          Z16, Z7, Z7
+	VMULPD          Z11, Z12, Z16
+	VMULPD          Z10, Z13, Z17
+	VMOVAPS         Z12, Z18
+	VFMSUB213PD     Z16, Z11, Z18
+	VMOVAPS         Z13, Z19
+	VFMSUB213PD     Z17, Z10, Z19
+	VFMADD213PD     Z18, Z11, Z14
+	VFMADD213PD     Z19, Z10, Z15
+	VBROADCASTI32X4 constant164<>+0(SB), Z18
+	VBROADCASTI32X4 constant165<>+0(SB), Z19
+	VMOVAPS         Z18, Z20
+	VFMADD213PD     Z19, Z12, Z20
+	VMOVAPS         Z18, Z18
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant166<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant167<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant168<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant169<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant170<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant171<>+0(SB), Z19
+	VFMADD213PD     Z19, Z12, Z20
+	VFMADD213PD     Z19, Z13, Z18
+	VBROADCASTI32X4 constant172<>+0(SB), Z19
+	VFMADD213PD     Z19, Z20, Z12
+	VFMADD213PD     Z19, Z18, Z13
+	VBROADCASTI32X4 constant173<>+0(SB), Z18
+	VADDPD          Z12, Z18, Z19
+	VADDPD          Z13, Z18, Z18
+	VBROADCASTI32X4 constant173<>+0(SB), Z20
+	VSUBPD          Z19, Z20, Z21
+	VSUBPD          Z18, Z20, Z20
+	VADDPD          Z12, Z21, Z12
+	VADDPD          Z13, Z20, Z13
+	VMULPD          Z19, Z16, Z20
+	VMULPD          Z18, Z17, Z21
+	VMOVAPS         Z16, Z22
+	VFMSUB213PD     Z20, Z19, Z22
+	VMOVAPS         Z17, Z23
+	VFMSUB213PD     Z21, Z18, Z23
+	VFMADD213PD     Z22, Z19, Z14
+	VFMADD213PD     Z23, Z18, Z15
+	VFMADD213PD     Z14, Z12, Z16
+	VFMADD213PD     Z15, Z13, Z17
+	VADDPD          Z16, Z6, Z6
+	VADDPD          Z17, Z7, Z7
+	VADDPD          Z11, Z11, Z11
+	VADDPD          Z10, Z10, Z10
+	VADDPD          Z20, Z11, Z12
+	VADDPD          Z21, Z10, Z13
+	VSUBPD          Z12, Z11, Z11
+	VSUBPD          Z13, Z10, Z10
+	VADDPD          Z20, Z11, Z11
+	VADDPD          Z21, Z10, Z10
+	VADDPD          Z11, Z6, Z6
+	VADDPD          Z10, Z7, Z7
+	VBROADCASTI32X4 constant174<>+0(SB), Z10
+	VMULPD          Z10, Z9, Z11
+	VMULPD          Z10, Z8, Z10
+	VADDPD          Z12, Z11, Z14
+	VADDPD          Z13, Z10, Z15
+	VSUBPD          Z14, Z11, Z11
+	VSUBPD          Z15, Z10, Z10
+	VADDPD          Z12, Z11, Z11
+	VADDPD          Z13, Z10, Z10
+	VADDPD          Z11, Z6, Z6
+	VADDPD          Z10, Z7, Z7
+	VBROADCASTI32X4 constant175<>+0(SB), Z10
+	VFMADD213PD     Z6, Z10, Z9
+	VFMADD213PD     Z7, Z10, Z8
+	VBROADCASTI32X4 constant70<>+0(SB), Z6
+	VCMPPD          $0x01, Z6, Z5, K1
+	VCMPPD          $0x01, Z6, Z4, K2
+	VBLENDMPD       Z14, Z5, K1, Z6
+	VBLENDMPD       Z15, Z4, K2, Z7
+	VBROADCASTI32X4 constant2<>+0(SB), Z10
+	VCMPPD          $0x00, Z10, Z5, K1
+	VCMPPD          $0x00, Z10, Z4, K2
+	VBROADCASTI32X4 constant71<>+0(SB), Z10
+	VBLENDMPD       Z10, Z6, K1, Z6
+	VBLENDMPD       Z10, Z7, K2, Z7
+	VMULPD          Z6, Z2, Z10
+	VMULPD          Z7, Z3, Z11
+	VMOVAPS         Z2, Z12
+	VFMSUB213PD     Z10, Z6, Z12
+	VMOVAPS         Z3, Z6
+	VFMSUB213PD     Z11, Z7, Z6
+	VBROADCASTI32X4 constant7<>+0(SB), Z7
+	VANDPD          Z7, Z10, Z13
+	VANDPD          Z7, Z11, Z7
+	VBROADCASTI32X4 constant20<>+0(SB), Z14
+	VCMPPD          $0x01, Z14, Z13, K1
+	VCMPPD          $0x01, Z14, Z7, K2
+	VMOVAPS         Z2, Z7
+	VFMADD213PD     Z12, Z9, Z7
+	VMOVAPS         Z3, Z9
+	VFMADD213PD     Z6, Z8, Z9
+	VBROADCASTI32X4 constant2<>+0(SB), Z6
+	VBLENDMPD       Z7, Z6, K1, Z7
+	VBLENDMPD       Z9, Z6, K2, Z6
+	VBROADCASTI32X4 constant36<>+0(SB), Z8
+	VCMPPD          $0x00, Z8, Z5, K1
+	VCMPPD          $0x00, Z8, Z4, K2
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VCMPPD          $0x00, Z4, Z2, K3
+	VCMPPD          $0x00, Z4, Z3, K4
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPD       Z4, Z10, K3, Z5
+	VBLENDMPD       Z4, Z11, K4, Z4
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VBLENDMPD       Z8, Z5, K1, Z5
+	VBLENDMPD       Z8, Z4, K2, Z4
+	VBROADCASTI32X4 constant20<>+0(SB), Z8
+	VMINPD          Z5, Z8, Z5
+	VMINPD          Z4, Z8, Z4
+	VBROADCASTI32X4 constant21<>+0(SB), Z8
+	VMAXPD          Z5, Z8, Z5
+	VMAXPD          Z4, Z8, Z4
+	VBROADCASTI32X4 constant22<>+0(SB), Z8
+	VBROADCASTI32X4 constant23<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PD     Z9, Z8, Z10
+	VMOVAPS         Z4, Z11
+	VFMADD213PD     Z9, Z8, Z11
+	VBROADCASTI32X4 constant23<>+0(SB), Z8
+	VSUBPD          Z8, Z10, Z9
+	VSUBPD          Z8, Z11, Z8
+	VBROADCASTI32X4 constant24<>+0(SB), Z10
+	VMOVAPS         Z9, Z11
+	VFMADD213PD     Z5, Z10, Z11
+	VMOVAPS         Z8, Z5
+	VFMADD213PD     Z4, Z10, Z5
+	VBROADCASTI32X4 constant25<>+0(SB), Z4
+	VMOVAPS         Z9, Z10
+	VFMADD213PD     Z7, Z4, Z10
+	VMOVAPS         Z8, Z7
+	VFMADD213PD     Z6, Z4, Z7
+	VADDPD          Z10, Z11, Z4
+	VADDPD          Z7, Z5, Z6
+	VSUBPD          Z4, Z11, Z11
+	VSUBPD          Z6, Z5, Z5
+	VADDPD          Z10, Z11, Z10
+	VADDPD          Z7, Z5, Z5
+	VBROADCASTI32X4 constant176<>+0(SB), Z7
+	VBROADCASTI32X4 constant26<>+0(SB), Z11
+	VMOVAPS         Z7, Z12
+	VFMADD213PD     Z11, Z4, Z12
+	VMOVAPS         Z7, Z7
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant177<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant28<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant178<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant30<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant179<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant32<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant180<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant34<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant181<>+0(SB), Z11
+	VFMADD213PD     Z11, Z4, Z12
+	VFMADD213PD     Z11, Z6, Z7
+	VBROADCASTI32X4 constant36<>+0(SB), Z11
+	VADDPD          Z4, Z11, Z13
+	VADDPD          Z6, Z11, Z11
+	VBROADCASTI32X4 constant36<>+0(SB), Z14
+	VSUBPD          Z13, Z14, Z15
+	VSUBPD          Z11, Z14, Z14
+	VADDPD          Z4, Z15, Z15
+	VADDPD          Z6, Z14, Z14
+	VMULPD          Z4, Z4, Z4
+	VMULPD          Z6, Z6, Z6
+	VFMADD213PD     Z15, Z13, Z10
+	VFMADD213PD     Z14, Z11, Z5
+	VFMADD213PD     Z10, Z12, Z4
+	VFMADD213PD     Z5, Z7, Z6
+	VADDPD          Z4, Z13, Z4
+	VADDPD          Z6, Z11, Z5
+	VSCALEFPD       Z9, Z4, Z4
+	VSCALEFPD       Z8, Z5, Z5
+	VBROADCASTI32X4 constant181<>+0(SB), Z6
+	VMULPD          Z6, Z2, Z7
+	VMULPD          Z6, Z3, Z6
+	VRNDSCALEPD     $0x0b, Z7, Z8
+	VRNDSCALEPD     $0x0b, Z6, Z9
+	VCMPPD          $0x00, Z7, Z8, K1
+	VCMPPD          $0x00, Z6, Z9, K2
+	VBROADCASTI32X4 constant4<>+0(SB), Z6
+	VANDPD          Z6, Z0, Z7
+	VANDPD          Z6, Z1, Z6
+	VXORPD          Z7, Z4, Z7
+	VXORPD          Z6, Z5, Z6
+	VBLENDMPD       Z4, Z7, K1, Z7
+	VBLENDMPD       Z5, Z6, K2, Z6
+	VBROADCASTI32X4 constant2<>+0(SB), Z8
+	VCMPPD          $0x01, Z8, Z0, K1
+	VCMPPD          $0x01, Z8, Z1, K2
+	VBROADCASTI32X4 constant72<>+0(SB), Z8
+	VBLENDMPD       Z8, Z4, K1, Z9
+	VBLENDMPD       Z8, Z5, K2, Z8
+	VBROADCASTI32X4 constant71<>+0(SB), Z10
+	VCMPPD          $0x00, Z10, Z0, K1
+	VCMPPD          $0x00, Z10, Z1, K2
+	VBLENDMPD       Z4, Z9, K1, Z0
+	VBLENDMPD       Z5, Z8, K2, Z1
+	VRNDSCALEPD     $0x0b, Z2, Z4
+	VRNDSCALEPD     $0x0b, Z3, Z5
+	VCMPPD          $0x00, Z2, Z4, K1
+	VCMPPD          $0x00, Z3, Z5, K2
+	VBLENDMPD       Z7, Z0, K1, Z0
+	VBLENDMPD       Z6, Z1, K2, Z1
+	VMOVUPS         Z0, (DX)(CX*1)
+	VMOVUPS         Z1, 64(DX)(CX*1)
+	ADDQ            $0x00000080, CX
+	SUBQ            $0x10, AX
+	JMP             group
+
+single:
+	TESTQ           AX, AX
+	JLE             done
+	MOVQ            $0x00000008, DI
+	CMPQ            AX, DI
+	CMOVQLT         AX, DI
+	MOVQ            $-1, R8
+	BZHIQ           DI, R8, R8
+	KMOVQ           R8, K1
+	VMOVUPD.Z       (BX)(CX*1), K1, Z0
+	VMOVUPD.Z       (SI)(CX*1), K1, Z1
+	VBROADCASTI32X4 constant7<>+0(SB), Z2
+	VANDPD          Z2, Z0, Z2
+	VBROADCASTI32X4 constant53<>+0(SB), Z3
+	VCMPPD          $0x01, Z3, Z2, K2
+	VBROADCASTI32X4 constant54<>+0(SB), Z3
+	VMULPD          Z3, Z2, Z3
+	VBLENDMPD       Z3, Z2, K2, Z3
+	VBROADCASTI32X4 constant55<>+0(SB), Z4
+	VBROADCASTI32X4 constant56<>+0(SB), Z5
+	VBLENDMPD       Z4, Z5, K2, Z4
+	VBROADCASTI32X4 constant57<>+0(SB), Z5
+	VPADDQ          Z5, Z3, Z3
+	VPSRLQ          $0x34, Z3, Z5
+	VBROADCASTI32X4 constant54<>+0(SB), Z6
+	VXORPD          Z6, Z5, Z5
+	VSUBPD          Z4, Z5, Z4
+	VBROADCASTI32X4 constant58<>+0(SB), Z5
+	VANDPD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant59<>+0(SB), Z5
+	VPADDQ          Z5, Z3, Z3
+	VBROADCASTI32X4 constant36<>+0(SB), Z5
+	VSUBPD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant60<>+0(SB), Z5
+	VADDPD          Z5, Z3, Z5
+	VDIVPD          Z5, Z3, Z5
+	VMULPD          Z5, Z5, Z6
+	VMOVAPS         Z5, Z7
+	VFMSUB213PD     Z6, Z5, Z7
+	VBROADCASTI32X4 constant36<>+0(SB), Z8
+	VSUBPD          Z8, Z5, Z8
+	VBROADCASTI32X4 constant163<>+0(SB), Z9
+	VMOVAPS         Z5, Z10
+	VFMADD213PD     Z3, Z9, Z10
+	VMOVAPS         Z5, Z9
+	VFMSUB213PD     Z10, Z3, Z9
+	VMOVAPS         Z6, Z3
+	VFMADD213PD     Z6, Z6, Z3
+	VFMADD213PD     Z8, Z3, Z8
+	VMULPD          Z8, Z9, Z3
+	VMULPD          Z5, Z6, Z8
+	VMOVAPS         Z6, Z9
+	VFMSUB213PD     Z8, Z5, Z9
+	VFMADD213PD     Z9, Z5, Z7
+	VBROADCASTI32X4 constant164<>+0(SB), Z9
+	VBROADCASTI32X4 constant165<>+0(SB), Z10
+	VMOVAPS         Z9, Z9
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant166<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant167<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant168<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant169<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant170<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant171<>+0(SB), Z10
+	VFMADD213PD     Z10, Z6, Z9
+	VBROADCASTI32X4 constant172<>+0(SB), Z10
+	VFMADD213PD     Z10, Z9, Z6
+	VBROADCASTI32X4 constant173<>+0(SB), Z9
+	VADDPD          Z6, Z9, Z9
+	VBROADCASTI32X4 constant173<>+0(SB), Z10
+	VSUBPD          Z9, Z10, Z10
+	VADDPD          Z6, Z10, Z6
+	VMULPD          Z9, Z8, Z10
+	VMOVAPS         Z8, Z11
+	VFMSUB213PD     Z10, Z9, Z11
+	VFMADD213PD     Z11, Z9, Z7
+	VFMADD213PD     Z7, Z6, Z8
+	VADDPD          Z8, Z3, Z3
+	VADDPD          Z5, Z5, Z5
+	VADDPD          Z10, Z5, Z6
+	VSUBPD          Z6, Z5, Z5
+	VADDPD          Z10, Z5, Z5
+	VADDPD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant174<>+0(SB), Z5
+	VMULPD          Z5, Z4, Z5
+	VADDPD          Z6, Z5, Z7
+	VSUBPD          Z7, Z5, Z5
+	VADDPD          Z6, Z5, Z5
+	VADDPD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant175<>+0(SB), Z5
+	VFMADD213PD     Z3, Z5, Z4
+	VBROADCASTI32X4 constant70<>+0(SB), Z3
+	VCMPPD          $0x01, Z3, Z2, K2
+	VBLENDMPD       Z7, Z2, K2, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z5
+	VCMPPD          $0x00, Z5, Z2, K2
+	VBROADCASTI32X4 constant71<>+0(SB), Z5
+	VBLENDMPD       Z5, Z3, K2, Z3
+	VMULPD          Z3, Z1, Z5
+	VMOVAPS         Z1, Z6
+	VFMSUB213PD     Z5, Z3, Z6
+	VBROADCASTI32X4 constant7<>+0(SB), Z3
+	VANDPD          Z3, Z5, Z3
+	VBROADCASTI32X4 constant20<>+0(SB), Z7
+	VCMPPD          $0x01, Z7, Z3, K2
+	VMOVAPS         Z1, Z3
+	VFMADD213PD     Z6, Z4, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPD       Z3, Z4, K2, Z3
+	VBROADCASTI32X4 constant36<>+0(SB), Z4
+	VCMPPD          $0x00, Z4, Z2, K2
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VCMPPD          $0x00, Z2, Z1, K3
+	VBROADCASTI32X4 constant2<>+0(SB), Z2
+	VBLENDMPD       Z2, Z5, K3, Z2
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VBLENDMPD       Z4, Z2, K2, Z2
+	VBROADCASTI32X4 constant20<>+0(SB), Z4
+	VMINPD          Z2, Z4, Z2
+	VBROADCASTI32X4 constant21<>+0(SB), Z4
+	VMAXPD          Z2, Z4, Z2
+	VBROADCASTI32X4 constant22<>+0(SB), Z4
+	VBROADCASTI32X4 constant23<>+0(SB), Z5
+	VMOVAPS         Z2, Z6
+	VFMADD213PD     Z5, Z4, Z6
+	VBROADCASTI32X4 constant23<>+0(SB), Z4
+	VSUBPD          Z4, Z6, Z4
+	VBROADCASTI32X4 constant24<>+0(SB), Z5
+	VMOVAPS         Z4, Z6
+	VFMADD213PD     Z2, Z5, Z6
+	VBROADCASTI32X4 constant25<>+0(SB), Z2
+	VMOVAPS         Z4, Z5
+	VFMADD213PD     Z3, Z2, Z5
+	VADDPD          Z5, Z6, Z2
+	VSUBPD          Z2, Z6, Z3
+	VADDPD          Z5, Z3, Z3
+	VBROADCASTI32X4 constant176<>+0(SB), Z5
+	VBROADCASTI32X4 constant26<>+0(SB), Z6
+	VMOVAPS         Z5, Z5
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant177<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant28<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant178<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant30<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant179<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant32<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant180<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant34<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant181<>+0(SB), Z6
+	VFMADD213PD     Z6, Z2, Z5
+	VBROADCASTI32X4 constant36<>+0(SB), Z6
+	VADDPD          Z2, Z6, Z6
+	VBROADCASTI32X4 constant36<>+0(SB), Z7
+	VSUBPD          Z6, Z7, Z7
+	VADDPD          Z2, Z7, Z7
+	VMULPD          Z2, Z2, Z2
+	VFMADD213PD     Z7, Z6, Z3
+	VFMADD213PD     Z3, Z5, Z2
+	VADDPD          Z2, Z6, Z2
+	VSCALEFPD       Z4, Z2, Z2
+	VBROADCASTI32X4 constant181<>+0(SB), Z3
+	VMULPD          Z3, Z1, Z3
+	VRNDSCALEPD     $0x0b, Z3, Z4
+	VCMPPD          $0x00, Z3, Z4, K2
+	VBROADCASTI32X4 constant4<>+0(SB), Z3
+	VANDPD          Z3, Z0, Z3
+	VXORPD          Z3, Z2, Z3
+	VBLENDMPD       Z2, Z3, K2, Z3
+	VBROADCASTI32X4 constant2<>+0(SB), Z4
+	VCMPPD          $0x01, Z4, Z0, K2
+	VBROADCASTI32X4 constant72<>+0(SB), Z4
+	VBLENDMPD       Z4, Z2, K2, Z4
+	VBROADCASTI32X4 constant71<>+0(SB), Z5
+	VCMPPD          $0x00, Z5, Z0, K2
+	VBLENDMPD       Z2, Z4, K2, Z0
+	VRNDSCALEPD     $0x0b, Z1, Z2
+	VCMPPD          $0x00, Z1, Z2, K2
+	VBLENDMPD       Z3, Z0, K2, Z0
+	VMOVUPD         Z0, K1, (DX)(CX*1)
+	ADDQ            $0x00000040, CX
+	SUBQ            $0x08, AX
+	JMP             single
+
+done:
+	VZEROUPPER
+	RET
+
+DATA constant163<>+0(SB)/8, $0xc000000000000000
+DATA constant163<>+8(SB)/8, $0xc000000000000000
+GLOBL constant163<>(SB), RODATA|NOPTR, $16
+
+DATA constant164<>+0(SB)/8, $0x3fbe04f4fc7be266
+DATA constant164<>+8(SB)/8, $0x3fbe04f4fc7be266
+GLOBL constant164<>(SB), RODATA|NOPTR, $16
+
+DATA constant165<>+0(SB)/8, $0x3fbdf7998651ab3e
+DATA constant165<>+8(SB)/8, $0x3fbdf7998651ab3e
+GLOBL constant165<>(SB), RODATA|NOPTR, $16
+
+DATA constant166<>+0(SB)/8, $0x3fc1118d76442769
+DATA constant166<>+8(SB)/8, $0x3fc1118d76442769
+GLOBL constant166<>(SB), RODATA|NOPTR, $16
+
+DATA constant167<>+0(SB)/8, $0x3fc3b139587c063a
+DATA constant167<>+8(SB)/8, $0x3fc3b139587c063a
+GLOBL constant167<>(SB), RODATA|NOPTR, $16
+
+DATA constant168<>+0(SB)/8, $0x3fc745d177b4c229
+DATA constant168<>+8(SB)/8, $0x3fc745d177b4c229
+GLOBL constant168<>(SB), RODATA|NOPTR, $16
+
+DATA constant169<>+0(SB)/8, $0x3fcc71c71c6e9cde
+DATA constant169<>+8(SB)/8, $0x3fcc71c71c6e9cde
+GLOBL constant169<>(SB), RODATA|NOPTR, $16
+
+DATA constant170<>+0(SB)/8, $0x3fd2492492492524
+DATA constant170<>+8(SB)/8, $0x3fd2492492492524
+GLOBL constant170<>(SB), RODATA|NOPTR, $16
+
+DATA constant171<>+0(SB)/8, $0x3fd999999999999a
+DATA constant171<>+8(SB)/8, $0x3fd999999999999a
+GLOBL constant171<>(SB), RODATA|NOPTR, $16
+
+DATA constant172<>+0(SB)/8, $0x3c85555555555555
+DATA constant172<>+8(SB)/8, $0x3c85555555555555
+GLOBL constant172<>(SB), RODATA|NOPTR, $16
+
+DATA constant173<>+0(SB)/8, $0x3fe5555555555555
+DATA constant173<>+8(SB)/8, $0x3fe5555555555555
+GLOBL constant173<>(SB), RODATA|NOPTR, $16
+
+DATA constant174<>+0(SB)/8, $0x3fe62e42fefa3800
+DATA constant174<>+8(SB)/8, $0x3fe62e42fefa3800
+GLOBL constant174<>(SB), RODATA|NOPTR, $16
+
+DATA constant175<>+0(SB)/8, $0x3d2ef35793c76730
+DATA constant175<>+8(SB)/8, $0x3d2ef35793c76730
+GLOBL constant175<>(SB), RODATA|NOPTR, $16
+
+DATA constant176<>+0(SB)/8, $0x3e21f7f7c3c5e32e
+DATA constant176<>+8(SB)/8, $0x3e21f7f7c3c5e32e
+GLOBL constant176<>(SB), RODATA|NOPTR, $16
+
+DATA constant177<>+0(SB)/8, $0x3e927e4d3eb7f83d
+DATA constant177<>+8(SB)/8, $0x3e927e4d3eb7f83d
+GLOBL constant177<>(SB), RODATA|NOPTR, $16
+
+DATA constant178<>+0(SB)/8, $0x3efa01a01a9fac1b
+DATA constant178<>+8(SB)/8, $0x3efa01a01a9fac1b
+GLOBL constant178<>(SB), RODATA|NOPTR, $16
+
+DATA constant179<>+0(SB)/8, $0x3f56c16c16c15a3f
+DATA constant179<>+8(SB)/8, $0x3f56c16c16c15a3f
+GLOBL constant179<>(SB), RODATA|NOPTR, $16
+
+DATA constant180<>+0(SB)/8, $0x3fa5555555555557
+DATA constant180<>+8(SB)/8, $0x3fa5555555555557
+GLOBL constant180<>(SB), RODATA|NOPTR, $16
+
+DATA constant181<>+0(SB)/8, $0x3fe0000000000000
+DATA constant181<>+8(SB)/8, $0x3fe0000000000000
+GLOBL constant181<>(SB), RODATA|NOPTR, $16
+
+// func equalInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·equalInt8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPB          $0x00, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+DATA constant182<>+0(SB)/8, $0x0101010101010101
+DATA constant182<>+8(SB)/8, $0x0101010101010101
+GLOBL constant182<>(SB), RODATA|NOPTR, $16
+
+// func equalInt16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·equalInt16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPW          $0x00, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func equalInt32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·equalInt32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPD          $0x00, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func equalInt64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·equalInt64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPQ          $0x00, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func equalFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·equalFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VCMPPS          $0x00, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func equalFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·equalFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VCMPPD          $0x00, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·notEqualInt8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPB          $0x04, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·notEqualInt16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPW          $0x04, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·notEqualInt32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPD          $0x04, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualInt64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·notEqualInt64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPQ          $0x04, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·notEqualFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VCMPPS          $0x04, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func notEqualFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·notEqualFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VCMPPD          $0x04, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·lessInt8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPB          $0x01, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessUint8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·lessUint8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPUB         $0x01, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessInt16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessInt16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPW          $0x01, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessUint16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessUint16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPUW         $0x01, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessInt32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessInt32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPD          $0x01, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessUint32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessUint32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPUD         $0x01, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessInt64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessInt64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPQ          $0x01, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessUint64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessUint64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPUQ         $0x01, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VCMPPS          $0x01, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VCMPPD          $0x01, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·lessEqualInt8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPB          $0x02, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint8AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·lessEqualUint8AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*1), Z0
+	VPCMPUB         $0x02, (DX)(SI*1), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(SI*1)
+	ADDQ            $0x40, SI
+	SUBQ            $0x40, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualInt16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPW          $0x02, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint16AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualUint16AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*2), Z0
+	VPCMPUW         $0x02, (DX)(SI*2), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      Y0, K1, Y0
+	VMOVUPS         Y0, (AX)(SI*1)
+	ADDQ            $0x20, SI
+	SUBQ            $0x20, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualInt32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPD          $0x02, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualUint32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VPCMPUD         $0x02, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualInt64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualInt64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPQ          $0x02, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualUint64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualUint64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VPCMPUQ         $0x02, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualFloat32AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualFloat32AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*4), Z0
+	VCMPPS          $0x02, (DX)(SI*4), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVUPS         X0, (AX)(SI*1)
+	ADDQ            $0x10, SI
+	SUBQ            $0x10, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func lessEqualFloat64AVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·lessEqualFloat64AVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+32(FP), BX
+	XORQ SI, SI
+
+loop:
+	VMOVUPS         (CX)(SI*8), Z0
+	VCMPPD          $0x02, (DX)(SI*8), Z0, K1
+	VBROADCASTI32X4 constant182<>+0(SB), Z0
+	VMOVDQU8.Z      X0, K1, X0
+	VMOVQ           X0, (AX)(SI*1)
+	ADDQ            $0x08, SI
+	SUBQ            $0x08, BX
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func where8BitAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·where8BitAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI32X4 constant2<>+0(SB), Z0
+	VMOVUPS         (CX)(DI*1), Z1
+	VPCMPEQB        Z0, Z1, K1
+	VMOVUPS         (DX)(DI*1), Z0
+	VPBLENDMB       (BX)(DI*1), Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(DI*1)
+	ADDQ            $0x40, DI
+	SUBQ            $0x40, SI
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func where16BitAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·where16BitAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI32X4 constant2<>+0(SB), Z0
+	VPMOVZXBW       (CX)(DI*1), Z1
+	VPCMPEQW        Z0, Z1, K1
+	VMOVUPS         (DX)(DI*2), Z0
+	VPBLENDMW       (BX)(DI*2), Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(DI*2)
+	ADDQ            $0x20, DI
+	SUBQ            $0x20, SI
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func where32BitAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·where32BitAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI32X4 constant2<>+0(SB), Z0
+	VPMOVZXBD       (CX)(DI*1), Z1
+	VPCMPEQD        Z0, Z1, K1
+	VMOVUPS         (DX)(DI*4), Z0
+	VPBLENDMD       (BX)(DI*4), Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(DI*4)
+	ADDQ            $0x10, DI
+	SUBQ            $0x10, SI
+	JG              loop
+	VZEROUPPER
+	RET
+
+// func where64BitAVX512(dst unsafe.Pointer, a unsafe.Pointer, b unsafe.Pointer, c unsafe.Pointer, n int)
+// Requires: AVX, AVX512F
+TEXT ·where64BitAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORQ DI, DI
+
+loop:
+	VBROADCASTI32X4 constant2<>+0(SB), Z0
+	VPMOVZXBQ       (CX)(DI*1), Z1
+	VPCMPEQQ        Z0, Z1, K1
+	VMOVUPS         (DX)(DI*8), Z0
+	VPBLENDMQ       (BX)(DI*8), Z0, K1, Z0
+	VMOVUPS         Z0, (AX)(DI*8)
+	ADDQ            $0x08, DI
+	SUBQ            $0x08, SI
+	JG              loop
 	VZEROUPPER
 	RET
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
@@ -38,7 +39,11 @@ var (
 		f32: flipSign(4), f64: flipSign(8),
 	}
 	conjugate = ops{c64: flipSign(8), c128: flipSign(16)}
-	minimum   = ops{
+	absolute  = ops{
+		i8: ofOne(x86.VPABSB), i16: ofOne(x86.VPABSW), i32: ofOne(x86.VPABSD), i64: absoluteQuads,
+		f32: clearSign(4), f64: clearSign(8),
+	}
+	minimum = ops{
 		i8: plain(x86.VPMINSB), i16: plain(x86.VPMINSW), i32: plain(x86.VPMINSD), i64: extremeQuads(x86.VPMINSQ, false, false),
 		u8: plain(x86.VPMINUB), u16: plain(x86.VPMINUW), u32: plain(x86.VPMINUD), u64: extremeQuads(x86.VPMINUQ, false, true),
 		f16: single.minimum, f32: single.minimum, f64: double.minimum,
@@ -62,6 +67,12 @@ var functions = []struct {
 	{"funcs", "Divide", 2, divide},
 	{"funcs", "Negative", 1, negative},
 	{"funcs", "Conjugate", 1, conjugate},
+	{"funcs", "Absolute", 1, absolute},
+	{"funcs", "Sqrt", 1, ops{f32: ofOne(x86.VSQRTPS), f64: ofOne(x86.VSQRTPD)}},
+	{"funcs", "Rint", 1, rounding(toNearest)},
+	{"funcs", "Floor", 1, rounding(downward)},
+	{"funcs", "Ceil", 1, rounding(upward)},
+	{"funcs", "Trunc", 1, rounding(towardZero)},
 	{"combines", "Min", 2, minimum},
 	{"combines", "Max", 2, maximum},
 	{"combines", "BitwiseAnd", 2, bitwise((*gen).and)},
@@ -114,6 +125,33 @@ func fromZero(sub instr) op {
 
 func flipSign(size int) op {
 	return func(g *gen, x, _ vec) vec { return g.xor(x, g.topBit(size)) }
+}
+
+func ofOne(in instr) op {
+	return func(g *gen, x, _ vec) vec { return g.do(in, x) }
+}
+
+func clearSign(size int) op {
+	return func(g *gen, x, _ vec) vec {
+		return g.and(x, g.constant(append(bytes.Repeat([]byte{0xff}, size-1), 0x7f)...))
+	}
+}
+
+func absoluteQuads(g *gen, x, _ vec) vec {
+	if g.isa == avx512 {
+		return g.do(x86.VPABSQ, x)
+	}
+	return g.do(four(x86.VBLENDVPD), x, g.do(x86.VPSUBQ, x, g.constant(0)), x)
+}
+
+// The immediate operands of the instructions that round to whole numbers.
+const toNearest, downward, upward, towardZero = 8, 9, 10, 11
+
+func rounding(mode operand.U8) ops {
+	round := func(size int) op {
+		return func(g *gen, x, _ vec) vec { return g.do(g.instruction(opTrunc, size), mode, x) }
+	}
+	return ops{f32: round(4), f64: round(8)}
 }
 
 // multiplyBytes multiplies the even and the odd bytes as words.

@@ -9,10 +9,8 @@ import (
 
 func TestCommittedCodeIsCurrent(t *testing.T) {
 	dir := t.TempDir()
-	for _, level := range []isa{avx2, avx512} {
-		if err := generate(dir, level); err != nil {
-			t.Fatal(err)
-		}
+	if err := generate(dir); err != nil {
+		t.Fatal(err)
 	}
 	files, err := os.ReadDir(dir)
 	if err != nil || len(files) == 0 {
