@@ -18,36 +18,74 @@ type application struct {
 	operands []operand
 	scalars  [maxOperands]kernel.Scalar
 	in, out  dtype.DType
-	shape    []int
-	// lead is the array whose layout the result follows: the largest split one, and the leftmost on a tie.
-	lead *Array
+	frame
 }
 
 func newApplication(op string, f kernel.Func, operands []operand) application {
 	ap := application{f: f, operands: operands}
 	for _, o := range operands {
-		switch x := o.array; {
-		case x == nil:
-		case ap.lead == nil:
-			ap.lead, ap.shape = x, x.shape
-		default:
-			ap.lead.checkPartner(op, x)
-			ap.shape = broadcast(op, ap.shape, x.shape)
-			if x.outranks(ap.lead) {
-				ap.lead = x
-			}
+		if o.array != nil {
+			ap.include(op, o.array)
 		}
 	}
-	if ap.lead == nil {
-		fault.Panicf(op, "at least one operand must be an array")
-	}
-	var err error
-	ap.in, ap.out, err = f.Resolve(promote(operands))
-	fault.Check(op, err)
+	ap.mustHaveArray(op)
+	ap.in, ap.out = resolve(op, f, operands)
 	for i, o := range operands {
 		ap.scalars[i] = o.mustScalar(op, ap.in)
 	}
 	return ap
+}
+
+// resolve returns the dtypes in which f computes its operands, and gives its result.
+func resolve(op string, f kernel.Func, operands []operand) (in, out dtype.DType) {
+	promoted := promote(operands)
+	in, out, err := f.Resolve(promoted)
+	fault.Check(op, err)
+	if promoted.IsInteger() && in.IsInexact() {
+		// Each integer need only fit the float: int8 and uint8 meet in float16, though int16 needs float32.
+		in, _, _ = f.Resolve(dtype.Bool)
+		for _, o := range operands {
+			if !o.weak {
+				in = dtype.Promote(in, o.dtype)
+			}
+		}
+		in, out, _ = f.Resolve(in)
+	}
+	return in, out
+}
+
+// A frame is where the arrays of an element-wise function meet.
+type frame struct {
+	shape []int
+	// lead is the array whose layout the result follows: the largest split one, and the leftmost on a tie.
+	lead *Array
+}
+
+func (fr *frame) include(op string, x *Array) {
+	if fr.lead == nil {
+		fr.lead, fr.shape = x, x.shape
+		return
+	}
+	fr.lead.checkPartner(op, x)
+	fr.shape = broadcast(op, fr.shape, x.shape)
+	if x.outranks(fr.lead) {
+		fr.lead = x
+	}
+}
+
+func (fr *frame) mustHaveArray(op string) {
+	if fr.lead == nil {
+		fault.Panicf(op, "at least one operand must be an array")
+	}
+}
+
+func (fr *frame) newResult(op string, t dtype.DType) *Array {
+	if slices.Equal(fr.lead.shape, fr.shape) {
+		return fr.lead.like(t)
+	}
+	l, err := fr.lead.layout.Project(fr.shape)
+	fault.Check(op, err)
+	return newArray(fr.lead.job, t, l, nil)
 }
 
 func (a *Array) outranks(b *Array) bool {
@@ -78,15 +116,15 @@ func broadcast(op string, a, b []int) []int {
 	return shape
 }
 
-// express returns the application's value on this rank's shard of frame.
-func (ap *application) express(frame *Array) (*expression, value) {
+// express returns the application's value on this rank's shard of result.
+func (ap *application) express(result *Array) (*expression, value) {
 	e := &expression{program: make(kernel.Program, 0, 4), inputs: make([]input, 0, len(ap.operands))}
 	in := kernel.Instr{Func: ap.f, Type: ap.out}
 	for i, o := range ap.operands {
 		if o.array == nil {
 			in.Args[i] = e.constant(ap.in, ap.scalars[i])
 		} else {
-			in.Args[i] = e.cast(e.load(o.array, frame), ap.in)
+			in.Args[i] = e.cast(e.load(o.array, result), ap.in)
 		}
 	}
 	return e, e.add(in)
@@ -102,24 +140,19 @@ func newOperands(op string, room []operand, args []Operand) []operand {
 // apply returns f of its operands, as a new array.
 func apply(op string, f kernel.Func, args ...Operand) *Array {
 	ap := newApplication(op, f, newOperands(op, make([]operand, 0, maxOperands), args))
-	lead := ap.lead
-	defer lead.enter(op).leave()
-	var result *Array
-	if slices.Equal(lead.shape, ap.shape) {
-		result = lead.like(ap.out)
-	} else {
-		l, err := lead.layout.Project(ap.shape)
-		fault.Check(op, err)
-		result = newArray(lead.job, ap.out, l, nil)
-	}
+	defer ap.lead.enter(op).leave()
+	result := ap.newResult(op, ap.out)
 	e, _ := ap.express(result)
 	return result.define(e)
 }
 
 // update replaces a by f of a and b.
-func (a *Array) update(op string, f kernel.Func, b Operand) *Array {
+func (a *Array) update(op string, f kernel.Func, b Operand) *Array { return a.replace(op, f, a, b) }
+
+// replace writes f of some operands to a.
+func (a *Array) replace(op string, f kernel.Func, args ...Operand) *Array {
 	defer a.enter(op).leave()
-	ap := newApplication(op, f, []operand{newOperand(op, a), newOperand(op, b)})
+	ap := newApplication(op, f, newOperands(op, make([]operand, 0, maxOperands), args))
 	if !slices.Equal(ap.shape, a.shape) {
 		fault.Panicf(op, "a result of shape %s does not fit the array of shape %s", text.Tuple(ap.shape), text.Tuple(a.shape))
 	}

@@ -20,6 +20,8 @@ type expression struct {
 	program kernel.Program
 	inputs  []input
 	scalars []kernel.Scalar
+	// reserved counts instructions yet to come, for which fusion must leave room.
+	reserved int
 }
 
 // An input is a view that an expression reads. Its storage is never deferred.
@@ -84,7 +86,7 @@ func (e *expression) fuse(x *Array) bool {
 	const spareInstrs, spareInputs = 8, 2
 	d := x.storage.deferred
 	if d == nil || !x.isWholeOf(&d.into) ||
-		len(e.program)+len(d.program) > kernel.MaxInstrs-spareInstrs || len(e.inputs)+len(d.inputs) > kernel.MaxInputs-spareInputs {
+		len(e.program)+len(d.program)+e.reserved > kernel.MaxInstrs-spareInstrs || len(e.inputs)+len(d.inputs) > kernel.MaxInputs-spareInputs {
 		return false
 	}
 	d.fused = true

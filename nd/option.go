@@ -19,7 +19,7 @@ type Option struct {
 }
 
 // A topic is what an option sets.
-type topic uint8
+type topic uint32
 
 const (
 	layoutTopic topic = 1 << iota
@@ -27,6 +27,9 @@ const (
 	dtypeTopic
 	axisTopic
 	keepDimsTopic
+	closenessTopic
+	equalNaNTopic
+	endpointTopic
 )
 
 type options struct {
@@ -35,6 +38,9 @@ type options struct {
 	dtype    dtype.DType
 	axes     []int // nil means all
 	keepDims bool
+
+	relTol, absTol       *float64 // nil means the default
+	equalNaN, noEndpoint bool
 }
 
 func gather(op string, allowed topic, given []Option) (o options) {

@@ -34,14 +34,6 @@ var library = []entry{
 	{function | method, "copy(a, order?)", withOptions((*nd.Array).Copy)},
 	{function | method, "astype(a, dtype)", func(c *call) value { return c.array(0).AsType(cmp.Or(c.dtype(1), dtype.Float64)) }},
 
-	{function, "add(x1, x2)", ofOperator("+")},
-	{function, "subtract(x1, x2)", ofOperator("-")},
-	{function, "multiply(x1, x2)", ofOperator("*")},
-	{function, "divide(x1, x2)", ofOperator("/")},
-	{function, "negative(x)", ofArray(nd.Neg)},
-	{function | method, "conj(x)", ofArray(nd.Conj)},
-	{function | method, "conjugate(x)", ofArray(nd.Conj)},
-
 	{function | method, "sum(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Sum)},
 	{function | method, "mean(a, axis?, dtype?, *, keepdims?)", withOptions(nd.Mean)},
 	{function | method, "min(a, axis?, *, keepdims?)", withOptions(nd.Min)},
@@ -83,19 +75,6 @@ func withOptions(f func(*nd.Array, ...nd.Option) *nd.Array) func(*call) value {
 
 func creation(f func(*strewn.Job, []int, ...nd.Option) *nd.Array) func(*call) value {
 	return func(c *call) value { return f(c.job, c.ints(0), c.options()...) }
-}
-
-// ofOperator is an operator as a function, whose result is an array whatever its operands.
-func ofOperator(op string) func(*call) value {
-	return func(c *call) value {
-		x, y := c.args[0], c.args[1]
-		if level(x) == notNumber || level(y) != notNumber {
-			x = c.array(0)
-		} else {
-			y = c.array(1)
-		}
-		return binary(c.job, op, x, y)
-	}
 }
 
 func full(c *call) value {

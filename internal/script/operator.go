@@ -3,6 +3,8 @@ package script
 import (
 	"errors"
 	"maps"
+	"math"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -20,16 +22,65 @@ var binaryOperators = map[string]struct {
 	"-": {nd.Sub, (*nd.Array).SubInPlace},
 	"*": {nd.Mul, (*nd.Array).MulInPlace},
 	"/": {nd.Div, (*nd.Array).DivInPlace},
+
+	"//": {nd.FloorDiv, (*nd.Array).FloorDivInPlace},
+	"%":  {nd.Mod, (*nd.Array).ModInPlace},
+	"**": {raise, func(a *nd.Array, b nd.Operand) *nd.Array { return a.PowInPlace(exponentOf(a, b)) }},
+	"&":  {nd.And, (*nd.Array).AndInPlace},
+	"|":  {nd.Or, (*nd.Array).OrInPlace},
+	"^":  {nd.Xor, (*nd.Array).XorInPlace},
+	"<<": {nd.LeftShift, (*nd.Array).LeftShiftInPlace},
+	">>": {nd.RightShift, (*nd.Array).RightShiftInPlace},
+
+	"==": {apply: nd.Equal},
+	"!=": {apply: nd.NotEqual},
+	"<":  {apply: nd.Less},
+	"<=": {apply: nd.LessEqual},
+	">":  {apply: nd.Greater},
+	">=": {apply: nd.GreaterEqual},
 }
 
 var unaryOperators = map[string]func(*nd.Array) *nd.Array{
 	"-": nd.Neg,
-	"+": func(a *nd.Array) *nd.Array {
-		if a.DType() == dtype.Bool {
-			refuse("the operator + does not apply to an array of bools")
-		}
-		return a.Copy()
-	},
+	"+": positive,
+	"~": nd.Invert,
+}
+
+func positive(a *nd.Array) *nd.Array {
+	if a.DType() == dtype.Bool {
+		refuse("the operator + does not apply to an array of bools")
+	}
+	return a.Copy()
+}
+
+// raise is the operator **, which unlike the function power squares bools as int8.
+func raise(x, y nd.Operand) *nd.Array {
+	if a, ok := x.(*nd.Array); ok && y == 2 {
+		return nd.Square(a)
+	}
+	return power(x, y)
+}
+
+func power(x, y nd.Operand) *nd.Array { return nd.Pow(x, exponentOf(x, y)) }
+
+// exponentOf returns y, unless it would raise an integer to a negative power.
+// NumPy refuses that, and nd does not look, as it would have to wait.
+func exponentOf(x, y nd.Operand) nd.Operand {
+	e, ok := y.(*nd.Array)
+	if !ok || e.DType().Kind() != dtype.Signed || e.Size() == 0 {
+		return y
+	}
+	integers := false
+	switch x := x.(type) {
+	case *nd.Array:
+		integers = x.Size() > 0 && dtype.Promote(x.DType(), e.DType()).IsInteger()
+	case bool, int, uint:
+		integers = true
+	}
+	if integers && item[int64](e.Min()) < 0 {
+		refuse("integers cannot be raised to negative powers; cast to a float first")
+	}
+	return y
 }
 
 // forArrays returns an operator's entry in a table.
@@ -75,9 +126,12 @@ func updateArray(job *strewn.Job, op string, a *nd.Array, y value) {
 
 // partner returns v as the other operand of an operator on a.
 func partner(job *strewn.Job, op string, a *nd.Array, v value) nd.Operand {
-	switch {
+	_, comparing := comparisons[op]
+	switch n, _ := v.(*big.Int); {
 	case level(v) == notNumber:
 		return toArray(job, v, 0)
+	case comparing && !a.DType().IsInexact() && n != nil && !n.IsInt64() && !n.IsUint64():
+		return math.Inf(n.Sign())
 	case op == "/":
 		return weak(v, dtype.Float64)
 	}

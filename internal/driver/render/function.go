@@ -2,6 +2,9 @@ package render
 
 import (
 	"fmt"
+	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/strewn-go/strewn/dtype"
@@ -12,42 +15,23 @@ import (
 // of its last operand: an expression, or statements that end in a return.
 // Float16 is computed as float32, and rounded.
 //
-// $U is an unsigned type that holds the integer and is not promoted, so that it
-// wraps. $R is the type of a real part, and $C(re, im) makes a complex number.
+// $T is the type of that operand, of $BITS bits, and $SIGNED is 1 for a signed
+// integer. $U is an unsigned type that holds the integer and is not promoted, so
+// that it wraps. $R is the type of a real part, as are $PI, $LN2 and $LN10.
+// $C(re, im) makes a complex number, and $exp, say, is that function of $T.
 type function struct{ boolean, integer, float, complex string }
-
-var functions = map[kernel.Func]function{
-	kernel.Add:       {"a | b", "($U)a + ($U)b", "a + b", "$C(a.re + b.re, a.im + b.im)"},
-	kernel.Subtract:  {"", "($U)a - ($U)b", "a - b", "$C(a.re - b.re, a.im - b.im)"},
-	kernel.Multiply:  {"a & b", "($U)a * ($U)b", "a * b", "$C(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re)"},
-	kernel.Divide:    {"", "", "a / b", divideComplex},
-	kernel.Negative:  {"", "0 - ($U)a", "-a", "$C(-a.re, -a.im)"},
-	kernel.Conjugate: {"", "a", "a", "$C(a.re, -a.im)"},
-}
-
-// divideComplex is Smith's method, in the form that NumPy gives it.
-const divideComplex = `
-	const $R re = fabs(b.re), im = fabs(b.im);
-	if (re == 0 && im == 0) return $C(a.re / re, a.im / re);
-	if (re >= im) {
-		const $R ratio = b.im / b.re, scale = 1 / (b.re + b.im * ratio);
-		return $C((a.re + a.im * ratio) * scale, (a.im - a.re * ratio) * scale);
-	}
-	const $R ratio = b.re / b.im, scale = 1 / (b.im + b.re * ratio);
-	return $C((a.re * ratio + a.im) * scale, (a.im * ratio - a.re) * scale);
-`
 
 var reductions = map[kernel.Reduction]function{
 	kernel.Sum:        functions[kernel.Add],
 	kernel.Prod:       functions[kernel.Multiply],
-	kernel.Min:        extreme("a & b", "<", "signbit(a)"),
-	kernel.Max:        extreme("a | b", ">", "!signbit(a)"),
+	kernel.Min:        functions[kernel.Minimum],
+	kernel.Max:        functions[kernel.Maximum],
 	kernel.LogicalAnd: logical("&"),
 	kernel.LogicalOr:  logical("|"),
 	kernel.LogicalXor: logical("^"),
-	kernel.BitwiseAnd: {boolean: "a & b", integer: "a & b"},
-	kernel.BitwiseOr:  {boolean: "a | b", integer: "a | b"},
-	kernel.BitwiseXor: {boolean: "a ^ b", integer: "a ^ b"},
+	kernel.BitwiseAnd: functions[kernel.And],
+	kernel.BitwiseOr:  functions[kernel.Or],
+	kernel.BitwiseXor: functions[kernel.Xor],
 }
 
 // extreme passes NaN on, and puts -0 below +0 so that the order does not matter.
@@ -81,6 +65,14 @@ func (w *writer) combine(r kernel.Reduction, t dtype.DType) string {
 	return w.function("combine", reductions[r], t, t, t)
 }
 
+// apply defines f for operands of these dtypes, and returns its name in C.
+func (w *writer) apply(f kernel.Func, result dtype.DType, operands ...dtype.DType) string {
+	if f == kernel.Nextafter && result == dtype.Float16 {
+		return w.declare("nextafter_f16", nextHalf, result, operands...)
+	}
+	return w.function(f.String(), functions[f], result, operands...)
+}
+
 // function defines f for operands of these dtypes, and returns its name in C.
 func (w *writer) function(name string, f function, result dtype.DType, operands ...dtype.DType) string {
 	t := operands[len(operands)-1]
@@ -112,8 +104,7 @@ func (w *writer) declare(name, body string, result dtype.DType, operands ...dtyp
 	if strings.Contains(body, "$C") {
 		body = strings.ReplaceAll(body, "$C", w.pair(result))
 	}
-	t := operands[len(operands)-1]
-	body = strings.NewReplacer("$R", cType(t.Real()), "$U", fmt.Sprintf("u%d", max(32, 8*t.Size()))).Replace(body)
+	body = placeholder.ReplaceAllStringFunc(body, func(word string) string { return w.expand(word[1:], operands[len(operands)-1]) })
 	if !strings.Contains(body, "return ") {
 		body = " return " + body + "; "
 	}
@@ -123,6 +114,34 @@ func (w *writer) declare(name, body string, result dtype.DType, operands ...dtyp
 	}
 	w.line("DEVICE %s %s(%s) {%s}", cType(result), name, strings.Join(params, ", "), body)
 	return name
+}
+
+var placeholder = regexp.MustCompile(`\$\w+`)
+
+var constants = map[string]float64{"PI": math.Pi, "LN2": math.Ln2, "LN10": math.Ln10}
+
+// expand returns the C that a placeholder stands for in a function of t.
+func (w *writer) expand(word string, t dtype.DType) string {
+	switch word {
+	case "T":
+		return cType(t)
+	case "R":
+		return cType(t.Real())
+	case "U":
+		return fmt.Sprint("u", max(32, 8*t.Size()))
+	case "BITS":
+		return fmt.Sprint(8 * t.Size())
+	case "SIGNED":
+		return fmt.Sprint(bit(t.Kind() == dtype.Signed))
+	}
+	if v, ok := constants[word]; ok && t.Real() == dtype.Float64 {
+		return fmt.Sprintf("%x", v)
+	} else if ok {
+		return fmt.Sprintf("%xf", float32(v))
+	}
+	all := kernel.Funcs()
+	f := all[slices.IndexFunc(all, func(f kernel.Func) bool { return f.String() == word })]
+	return w.apply(f, t, slices.Repeat([]dtype.DType{t}, f.Arity())...)
 }
 
 // pair defines the function that makes a complex number of its parts.

@@ -211,11 +211,10 @@ func (w *writer) program(p kernel.Program) error {
 		case kernel.Cast:
 			name = w.cast(types[0], instr.Type)
 		default:
-			f := functions[instr.Func]
-			if f.body(types[len(types)-1]) == "" {
+			if functions[instr.Func].body(types[len(types)-1]) == "" {
 				return fmt.Errorf("%v is not defined for %v", instr.Func, types[len(types)-1])
 			}
-			name = w.function(instr.Func.String(), f, instr.Type, types...)
+			name = w.apply(instr.Func, instr.Type, types...)
 		}
 		steps = append(steps, fmt.Sprintf("\t%s = %s(%s);\n", declaration, name, strings.Join(args, ", ")))
 	}
