@@ -103,6 +103,21 @@ func BenchmarkMap(b *testing.B) {
 	}
 }
 
+func BenchmarkExp(b *testing.B) {
+	shape := []int{1 << 25}
+	for _, t := range []dtype.DType{dtype.Float32, dtype.Float64} {
+		b.Run(t.String(), func(b *testing.B) {
+			e, c := bestEngine(), &kernel.Call{
+				Program: apply(kernel.Exp, t), Shape: shape, Out: ones(t, shape, nil), In: []kernel.Operand{ones(t, shape, nil)},
+			}
+			b.SetBytes(int64(len(c.Out.Mem)))
+			for b.Loop() {
+				e.Map(c)
+			}
+		})
+	}
+}
+
 func BenchmarkReduce(b *testing.B) {
 	const t, count = dtype.Float32, 1 << 25
 	in := ones(t, []int{count}, nil)

@@ -17,7 +17,6 @@ func defineComplexFunctions[T float](s *Set, t dtype.DType) {
 		kernel.Sign:    csign,
 		kernel.Sqrt:    csqrt,
 		kernel.Exp:     cexp,
-		kernel.Exp2:    func(z complex128) complex128 { return cexp(cscale(z, math.Ln2)) },
 		kernel.Expm1:   cexpm1,
 		kernel.Log:     clog,
 		kernel.Log2:    func(z complex128) complex128 { return cscale(clog(z), math.Log2E) },
@@ -38,6 +37,7 @@ func defineComplexFunctions[T float](s *Set, t dtype.DType) {
 	} {
 		s.funcs[f][t] = each(func(z pair[T]) pair[T] { return toPair[T](scalar(z.wide())) })
 	}
+	s.funcs[kernel.Exp2][t] = each(func(z pair[T]) pair[T] { return toPair[T](cexp(pair[T]{z.re * math.Ln2, z.im * math.Ln2}.wide())) })
 	s.funcs[kernel.Power][t] = eachTwo(powerComplex[T])
 	s.funcs[kernel.Reciprocal][t] = each(reciprocalComplex[T])
 	s.funcs[kernel.Absolute][t] = each(func(z pair[T]) T { return T(hypot(parts(z.wide()))) })
@@ -144,9 +144,9 @@ func csqrt(z complex128) complex128 {
 func sincos(x float64) (sin, cos float64) {
 	switch sin, cos = math.Sincos(x); {
 	case math.Abs(sin) < 0x1p-10:
-		sin = cos * tangent(x)
+		sin = cos * tanFloat64(x)
 	case math.Abs(cos) < 0x1p-10:
-		cos = sin / tangent(x)
+		cos = sin / tanFloat64(x)
 	}
 	return sin, cos
 }
@@ -225,12 +225,12 @@ func ctanh(z complex128) complex128 {
 	case infinite(x) && !finite(y):
 		return complex(math.Copysign(1, x), 0)
 	case x == 0:
-		return complex(x, tangent(y))
+		return complex(x, tanFloat64(y))
 	case math.Abs(x) > farOut && finite(y):
 		sin, cos := sincos(y)
 		return complex(math.Copysign(1, x), 4*sin*cos*math.Exp(-2*math.Abs(x)))
 	}
-	t, s := tangent(y), sinh(x)
+	t, s := tanFloat64(y), sinh(x)
 	beta := 1 + t*t
 	d := 1 + beta*s*s
 	return complex(beta*cosh(x)*s/d, t/d)
@@ -271,6 +271,9 @@ func cacos(z complex128) complex128 {
 
 func cacosh(z complex128) complex128 {
 	w := cacos(z)
+	if isNaN(imag(z)) {
+		return complex(math.Abs(imag(w)), imag(z))
+	}
 	return complex(math.Abs(imag(w)), math.Copysign(real(w), imag(z)))
 }
 

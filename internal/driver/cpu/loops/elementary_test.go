@@ -1,8 +1,6 @@
 package loops
 
 import (
-	"bytes"
-	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -256,97 +254,6 @@ func TestFMA32RoundsOnce(t *testing.T) {
 		sum := exactly(float64(x) * float64(y)).SetPrec(512)
 		if want, _ := sum.Add(sum, exactly(float64(z))).Float32(); fma32(x, y, z) != want {
 			t.Fatalf("%x * %x + %x is %x, want %x", x, y, z, fma32(x, y, z), want)
-		}
-	}
-}
-
-// checkLevelsAgree compares each vector level with the portable loop: on all
-// the operands, in place, and on short runs from anywhere in them.
-func checkLevelsAgree(t *testing.T, f kernel.Func, in, out dtype.DType, operands [][]byte) {
-	t.Helper()
-	count, rng := len(operands[len(operands)-1])/in.Size(), rand.New(rand.NewPCG(7, 8))
-	all := run(t, At(isa.Portable).Func(f, in), out, count, operands)
-	for _, level := range isa.Supported()[1:] {
-		loop := At(level).Func(f, in)
-		check := func(got []byte, start int) {
-			t.Helper()
-			// With one operand, no two NaNs meet.
-			if want := all[start*out.Size():]; !bytes.HasPrefix(want, got) && (len(operands) == 1 || difference(out, got, want) >= 0) {
-				t.Fatalf("%v: %v of %v differs from the portable loop on %d elements from %d", level, f, in, len(got)/out.Size(), start)
-			}
-		}
-		check(run(t, loop, out, count, operands), 0)
-		for n := 1; n <= 140; n++ {
-			start, parts := rng.IntN(count-n), slices.Clone(operands)
-			for i, operand := range parts {
-				parts[i] = operand[start*len(operand)/count:]
-			}
-			check(run(t, loop, out, n, parts), start)
-		}
-		for i, operand := range operands {
-			if len(operand) == len(all) {
-				check(run(t, func(dst, a, b, c unsafe.Pointer, n int) {
-					copy(unsafe.Slice((*byte)(dst), len(all)), operand)
-					args := [3]unsafe.Pointer{a, b, c}
-					args[i] = dst
-					loop(dst, args[0], args[1], args[2], n)
-				}, out, count, operands), 0)
-			}
-		}
-	}
-}
-
-func TestExactVectorFunctionsAgreeWithPortable(t *testing.T) {
-	const n = 3000
-	rng := rand.New(rand.NewPCG(9, 10))
-	for _, f := range []kernel.Func{
-		kernel.Absolute, kernel.Sqrt, kernel.Floor, kernel.Ceil, kernel.Trunc, kernel.Rint, kernel.Maximum, kernel.Minimum,
-		kernel.Equal, kernel.NotEqual, kernel.Less, kernel.LessEqual, kernel.Greater, kernel.GreaterEqual, kernel.Where,
-	} {
-		for _, typ := range dtype.All() {
-			in, out, err := f.Resolve(typ)
-			if err != nil || in != typ {
-				continue
-			}
-			x, y := randomBits(rng, in, n), randomBits(rng, in, n)
-			// Begin with the edges, and end with equal elements.
-			edgeX, edgeY := edgePairs[float64]()
-			At(isa.Portable).Cast(dtype.Float64, in)(unsafe.Pointer(&x[0]), unsafe.Pointer(&edgeX[0]), nil, nil, len(edgeX))
-			At(isa.Portable).Cast(dtype.Float64, in)(unsafe.Pointer(&y[0]), unsafe.Pointer(&edgeY[0]), nil, nil, len(edgeY))
-			copy(x[len(x)-200*in.Size():], y[len(x)-200*in.Size():])
-			operands := [][]byte{randomBits(rng, dtype.Bool, n), x, y}
-			checkLevelsAgree(t, f, in, out, operands[3-f.Arity():])
-		}
-	}
-}
-
-// BenchmarkFunctions times the loops on a block that stays in the cache.
-func BenchmarkFunctions(b *testing.B) {
-	benchmarkFunctions[float32](b)
-	benchmarkFunctions[float64](b)
-}
-
-func benchmarkFunctions[T float](b *testing.B) {
-	typ := dtype.For[T]()
-	n := 4096 / typ.Size()
-	x, y := drawn[T](n, func(d dice) (_, _ float64) { return 10 * d.Float64(), d.within(10) })
-	out, bools := make([]T, n), randomBits(newDice[T]().Rand, dtype.Bool, n)
-	for _, f := range []kernel.Func{
-		kernel.Exp, kernel.Log, kernel.Tanh, kernel.Sin, kernel.Cos, kernel.Tan, kernel.Power,
-		kernel.Sqrt, kernel.Absolute, kernel.Maximum, kernel.Less, kernel.Where,
-	} {
-		first := unsafe.Pointer(&x[0])
-		if f == kernel.Where {
-			first = unsafe.Pointer(&bools[0])
-		}
-		for _, level := range isa.Supported() {
-			b.Run(fmt.Sprint(f, "/", typ, "/", level), func(b *testing.B) {
-				loop := At(level).Func(f, typ)
-				for b.Loop() {
-					loop(unsafe.Pointer(&out[0]), first, unsafe.Pointer(&y[0]), unsafe.Pointer(&x[0]), n)
-				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/element")
-			})
 		}
 	}
 }

@@ -7,7 +7,8 @@
 //
 // To add a function, write its loop and enter it in the define function of
 // each kind of dtype that it takes. To vectorize it, add a row to the
-// generator in ../gen/loops.
+// generator in ../gen/loops. A function that approximates is instead written
+// there once, as a formula, from which its loops at every level are generated.
 //
 // Loops take bare pointers, because their element types are known only at run
 // time. The caller vouches that each points to as many elements as it says,

@@ -13,7 +13,7 @@ func defineSpecial[T float](s *Set, t dtype.DType) {
 	for f, scalar := range map[kernel.Func]func(float64) float64{
 		kernel.Exp2: math.Exp2, kernel.Expm1: math.Expm1, kernel.Cbrt: math.Cbrt,
 		kernel.Log2: binaryLog, kernel.Log10: decimalLog, kernel.Log1p: math.Log1p,
-		kernel.Tan: tangent, kernel.Arcsin: arcsin, kernel.Arccos: arccos, kernel.Arctan: math.Atan,
+		kernel.Arcsin: arcsin, kernel.Arccos: arccos, kernel.Arctan: math.Atan,
 		kernel.Sinh: sinh, kernel.Cosh: cosh,
 		kernel.Arcsinh: math.Asinh, kernel.Arccosh: math.Acosh, kernel.Arctanh: math.Atanh,
 	} {
@@ -49,20 +49,6 @@ func decimalLog(x float64) float64 {
 	const two, head = math.Ln2 / math.Ln10, 0x1.34413509f6p-2 // whose product with k is exact
 	k, r := splitLog(x)
 	return k*head + math.FMA(r, math.Log10E, k*(two-head))
-}
-
-// tangent reduces x itself, as math.Tan loses digits near the multiples of π/2.
-func tangent(x float64) float64 {
-	const head, middle, tail = 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110
-	if size := math.Abs(x); size < math.Pi/4 || !(size < 1<<45) {
-		return math.Tan(x)
-	}
-	k := math.RoundToEven(x * (2 / math.Pi))
-	t := math.Tan(math.FMA(-k, tail, math.FMA(-k, middle, math.FMA(-k, head, x))))
-	if int64(k)&1 != 0 {
-		return -1 / t
-	}
-	return t
 }
 
 func arcsin(x float64) float64 { return math.Atan(x / math.Sqrt(math.FMA(-x, x, 1))) }
