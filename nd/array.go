@@ -27,6 +27,8 @@ type Array struct {
 	local   []int // the shape of this rank's shard
 	storage *storage
 	view    kernel.View // of the shard, in the storage
+
+	readOnly string // why this view may not be written, if so
 }
 
 // newArray returns a dense array whose memory is not bound yet. A nil order is C order.
@@ -45,7 +47,7 @@ func (a *Array) like(t dtype.DType) *Array {
 }
 
 func (a *Array) allocate(t dtype.DType) *Array {
-	a.dtype, a.view = t, kernel.Dense(a.local, a.order, t.Size())
+	a.dtype, a.view, a.readOnly = t, kernel.Dense(a.local, a.order, t.Size()), ""
 	a.storage = &storage{buffer: a.device().Pool(a.team().Scheduler().Pool()).NewBuffer(a.localBytes())}
 	return a
 }

@@ -51,7 +51,7 @@ func (a *Array) moveTo(job *strewn.Job) *Array {
 // storage's last use, it follows all others, and does not leave much memory in a device's pool.
 func (a *Array) transfer(job *strewn.Job, offset, n int, last bool) *Array {
 	b := *a
-	b.job, b.view.Offset = job, a.view.Offset-offset
+	b.job, b.view.Offset, b.readOnly = job, a.view.Offset-offset, ""
 	b.storage = &storage{buffer: b.device().Pool(a.team().Scheduler().Pool()).NewBuffer(n)}
 	dst, src := b.storage.buffer, a.storage.buffer
 	w := sched.Work{Label: sched.Label{Name: "upload", DType: a.dtype, Bytes: n}, Device: b.device(), Buffers: []*memory.Buffer{dst, src}}
@@ -98,6 +98,7 @@ func (a *Array) viaHost(change func(host *Array)) *Array {
 func (a *Array) Apply(k *device.Kernel, args ...any) *Array {
 	const op = "nd.Array.Apply"
 	defer a.enter(op).leave()
+	a.claim(op)
 	arrays, all := []*Array{a}, append([]any{a}, args...)
 	for _, arg := range args {
 		switch x := arg.(type) {

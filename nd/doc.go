@@ -29,7 +29,10 @@
 // # Views and copies
 //
 // [Array.At], [Array.Transpose], [Array.Real] and [Array.Imag] give views, which
-// share their elements with the array, as in NumPy. Everything else gives a copy.
+// share their elements with the array, as in NumPy. So do the functions that
+// move, add, drop or flip axes, [Split] and its kin, and [BroadcastTo], whose
+// view is read-only. Everything else gives a copy. That includes [Reshape],
+// which puts off the copying until the array or the result is written.
 //
 // # Errors
 //

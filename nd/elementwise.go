@@ -41,13 +41,11 @@ func resolve(op string, f kernel.Func, operands []operand) (in, out dtype.DType)
 	promoted := promote(operands)
 	in, out, err := f.Resolve(promoted)
 	fault.Check(op, err)
-	if promoted.IsInteger() && in.IsInexact() {
+	if promoted.IsInteger() && in.IsInexact() && !slices.ContainsFunc(operands, func(o operand) bool { return o.weak }) {
 		// Each integer need only fit the float: int8 and uint8 meet in float16, though int16 needs float32.
 		in, _, _ = f.Resolve(dtype.Bool)
 		for _, o := range operands {
-			if !o.weak {
-				in = dtype.Promote(in, o.dtype)
-			}
+			in = dtype.Promote(in, o.dtype)
 		}
 		in, out, _ = f.Resolve(in)
 	}
@@ -159,6 +157,8 @@ func (a *Array) replace(op string, f kernel.Func, args ...Operand) *Array {
 	if !dtype.CanCastSameKind(ap.out, a.dtype) {
 		fault.Panicf(op, "a result of dtype %v does not fit the array of dtype %v; cast one of them first", ap.out, a.dtype)
 	}
+	a.claim(op)
+	a.claim(op)
 	e, v := ap.express(a)
 	e.cast(v, a.dtype)
 	a.overwrite(e)

@@ -106,6 +106,7 @@ func (a *Array) At(subscript ...Index) *Array {
 func (a *Array) Set(value Operand, subscript ...Index) {
 	const op = "nd.Array.Set"
 	defer a.enter(op).leave()
+	a.claim(op)
 	v, axes := a.pick(op, subscript)
 	if len(axes) == 0 {
 		axes = []int{-1} // only the ranks that hold the element write it

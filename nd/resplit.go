@@ -48,6 +48,7 @@ func (a *Array) ResplitInPlace(axes ...int) {
 	defer a.enter(op).leave()
 	l, err := layout.Balanced(a.shape, a.job.Size(), axes...)
 	fault.Check(op, err)
+	a.claim(op)
 	*a = *a.viaHost(func(host *Array) {
 		moved := newArray(host.job, host.dtype, l, host.order)
 		access := sched.Access{Writes: []*sched.Tracker{host.storage.write(), moved.storage.write()}}

@@ -22,6 +22,8 @@ type storage struct {
 	// readers have deferred work that reads this storage. The list does not keep them alive.
 	readers    []weak.Pointer[storage]
 	consumedBy string
+	// sharing, unless nil, says that other storages may have the same buffer.
+	sharing *sharing
 }
 
 // A deferral is an expression that waits to be fused into others, or needed.
@@ -63,6 +65,7 @@ func (s *storage) read() *sched.Tracker {
 func (s *storage) write() *sched.Tracker {
 	s.read()
 	s.releaseReaders()
+	s.unshare()
 	return &s.tracker
 }
 
@@ -108,6 +111,7 @@ func (s *storage) computeIfWanted() {
 // consume ends the use of s by all its views. Its memory goes back to the pool when the work on it ends.
 func (s *storage) consume(by string) {
 	s.releaseReaders()
+	s.leaveSharing()
 	s.deferred, s.consumedBy = nil, by
 	s.buffer.Release()
 	s.buffer = nil

@@ -128,6 +128,9 @@ func (a *Array) Inspect(f func(Shard) error) error { return a.lend("nd.Array.Ins
 func (a *Array) Modify(f func(Shard) error) error { return a.lend("nd.Array.Modify", true, f) }
 
 func (a *Array) lend(op string, writable bool, f func(Shard) error) error {
+	if a.check(op); writable {
+		a.checkWritable(op)
+	}
 	host := a.enter(op)
 	if !a.device().IsCPU() {
 		host = a.to(a.job.WithDevice(nil))

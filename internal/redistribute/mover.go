@@ -15,7 +15,6 @@ import (
 	"github.com/strewn-go/strewn/internal/memory"
 	"github.com/strewn-go/strewn/internal/registry"
 	"github.com/strewn-go/strewn/internal/sched"
-	"github.com/strewn-go/strewn/layout"
 )
 
 const (
@@ -31,7 +30,7 @@ const (
 
 // A Shard is this rank's part of a distributed array.
 type Shard struct {
-	Layout *layout.Layout
+	Layout Placement
 	Buffer *memory.Buffer
 	View   kernel.View // of this rank's box
 }

@@ -29,20 +29,23 @@ func (p *plan) cut(box layout.Box, round, rounds int) piece {
 	return piece{start(round), start(round + 1)}
 }
 
-// boxes returns the fewest boxes that make up a piece of a box, in order: two for each axis at most.
-func (p *plan) boxes(box layout.Box, of piece) (all []layout.Box) {
-	if of.lo == 0 && of.hi == box.Size() && of.hi > 0 {
+func (p *plan) boxes(box layout.Box, of piece) []layout.Box { return Boxes(box, p.order, of.lo, of.hi) }
+
+// Boxes returns the fewest boxes that make up the elements of a box from lo up to hi, counted
+// with its axes in the given order. They come in that order too, and are two for each axis at most.
+func Boxes(box layout.Box, order []int, lo, hi int) (all []layout.Box) {
+	if lo == 0 && hi == box.Size() && hi > 0 {
 		return []layout.Box{box}
 	}
-	for at := of.lo; at < of.hi; {
+	for at := lo; at < hi; {
 		b := box.Intersect(box)
 		// The box spans each fast axis whole while it can, then part of one, then one index of the rest.
 		index, size, whole := at, 1, true
-		for _, axis := range slices.Backward(p.order) {
+		for _, axis := range slices.Backward(order) {
 			length := box.Hi[axis] - box.Lo[axis]
 			first, n := index%length, 1
 			if whole {
-				n = min(length-first, (of.hi-at)/size)
+				n = min(length-first, (hi-at)/size)
 			}
 			b.Lo[axis] += first
 			b.Hi[axis] = b.Lo[axis] + n

@@ -17,7 +17,7 @@ import (
 // A plan is one rank's part in going from one layout to another, whatever the
 // strides. It takes time and memory linear in the ranks.
 type plan struct {
-	dst, src *layout.Layout
+	dst, src Placement
 	dtype    dtype.DType
 	order    []int
 	digest   uint64
@@ -49,7 +49,7 @@ func newPlan(move *Move, rank int) *plan {
 	p := &plan{
 		dst: dst, src: src, dtype: move.DType, order: move.Order,
 		digest: exchange.Digest(exchange.Digest(src.Digest(), int(dst.Digest())), move.Order...),
-		dstBox: dst.Box(rank), srcBox: src.Box(rank), local: src.Covers(dst),
+		dstBox: dst.Box(rank), srcBox: src.Box(rank), local: covers(src, dst),
 	}
 	p.kept = p.dstBox.Intersect(p.srcBox)
 
@@ -82,7 +82,7 @@ func appendPart(parts []part, peer int, box layout.Box) []part {
 }
 
 func (p *plan) serves(move *Move) bool {
-	return p.dtype == move.DType && p.src.Equal(move.Src.Layout) && p.dst.Equal(move.Dst.Layout) && slices.Equal(p.order, move.Order)
+	return p.dtype == move.DType && same(p.src, move.Src.Layout) && same(p.dst, move.Dst.Layout) && slices.Equal(p.order, move.Order)
 }
 
 func (p *plan) label(name string) sched.Label {

@@ -57,7 +57,7 @@ func TestPiecesCoverABoxInOrder(t *testing.T) {
 func TestReplicasShareTheSending(t *testing.T) {
 	grid := balancedMove(t, []int{8, 8, 8}, 4, []int{0, 1}, []int{2})
 	move := balancedMove(t, []int{8, 1, 8}, 4, nil, []int{2})
-	move.Src.Layout, _ = grid.Src.Layout.Project([]int{8, 1, 8}) // ranks 0 and 1 hold one half, and 2 and 3 the other
+	move.Src.Layout, _ = grid.Src.Layout.(*layout.Layout).Project([]int{8, 1, 8}) // ranks 0 and 1 hold one half, and 2 and 3 the other
 	for rank := range 4 {
 		if p := newPlan(move, rank); len(p.sends) != 1 || len(p.recvs) != 1 || p.kept.Size() != 8 {
 			t.Errorf("rank %d sends %v, receives %v and keeps %v", rank, p.sends, p.recvs, p.kept)

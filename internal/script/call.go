@@ -135,12 +135,14 @@ func invoke(job *strewn.Job, f value, args []value, keywords []string) value {
 // A call is the arguments of a builtin, in the order of its parameters.
 type call struct {
 	*builtin
-	job  *strewn.Job
-	args []value
+	job   *strewn.Job
+	args  []value
+	given []bool  // which tells None from an argument that was left out
+	rest  []value // those that "*rest" took, one by one
 }
 
 func (b *builtin) bind(job *strewn.Job, args []value, keywords []string) *call {
-	c := &call{b, job, make([]value, len(b.parameters))}
+	c := &call{builtin: b, job: job, args: make([]value, len(b.parameters))}
 	plain, named := args[:len(args)-len(keywords)], args[len(args)-len(keywords):]
 	given := make([]bool, len(b.parameters))
 	for i := range copy(c.args[:b.positional], plain) {
@@ -168,6 +170,7 @@ func (b *builtin) bind(job *strewn.Job, args []value, keywords []string) *call {
 	if i := slices.Index(given[:b.required], false); i >= 0 {
 		b.misused("%q is missing", b.parameters[i])
 	}
+	c.given, c.rest = given, plain[min(len(plain), b.positional):]
 	return c
 }
 
