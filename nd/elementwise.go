@@ -158,7 +158,6 @@ func (a *Array) replace(op string, f kernel.Func, args ...Operand) *Array {
 		fault.Panicf(op, "a result of dtype %v does not fit the array of dtype %v; cast one of them first", ap.out, a.dtype)
 	}
 	a.claim(op)
-	a.claim(op)
 	e, v := ap.express(a)
 	e.cast(v, a.dtype)
 	a.overwrite(e)

@@ -35,8 +35,8 @@ func Arange(job *strewn.Job, start, stop, step Operand, opts ...Option) *Array {
 	return a.tabulate(op, func(f *formula, i term) term {
 		x0, x1 := f.as(f.as(start, t), wide), f.as(f.as(second, t), wide)
 		x := f.call(kernel.Add, x0, f.call(kernel.Multiply, f.as(i, wide), f.call(kernel.Subtract, x1, x0)))
-		if t.IsInexact() { // the difference may have been rounded
-			return f.where(f.call(kernel.Equal, i, 1), x1, x)
+		if t.IsInexact() { // the difference may have been rounded, or be infinite
+			return f.where(f.call(kernel.Equal, i, 0), x0, f.where(f.call(kernel.Equal, i, 1), x1, x))
 		}
 		return x
 	})

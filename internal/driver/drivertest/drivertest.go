@@ -44,6 +44,7 @@ func Run(t *testing.T, d driver.Device, o Options) {
 		{"Arguments", (*suite).arguments, true},
 		{"BadKernels", (*suite).badKernels, true},
 		{"Ring", (*suite).ring, true},
+		{"Functions", (*suite).everyFunction, false},
 	} {
 		if !check.source || !o.NoSource {
 			t.Run(check.name, func(t *testing.T) { check.run(newSuite(t, d, o, i)) })

@@ -72,7 +72,7 @@ var functions = map[kernel.Func]function{
 	kernel.Cosh:       {float: "cosh(a)", complex: coshComplex},
 	kernel.Tanh:       {float: "tanh(a)", complex: tanhComplex},
 	kernel.Arcsinh:    {float: "asinh(a)", complex: mirrored("$arcsin")},
-	kernel.Arccosh:    {float: "acosh(a)", complex: " const $T w = $arccos(a); return $C(fabs(w.im), copysign(w.re, a.im)); "},
+	kernel.Arccosh:    {float: "acosh(a)", complex: " const $T w = $arccos(a); return $C(fabs(w.im), a.im != a.im ? a.im : copysign(w.re, a.im)); "},
 	kernel.Arctanh:    {float: "atanh(a)", complex: arctanhComplex},
 	kernel.Cbrt:       {float: "cbrt(a)"},
 	kernel.Arctan2:    {float: "atan2(a, b)"},

@@ -33,8 +33,10 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func samples() (all []sample) {
-	packed := bytes.NewReader(must(os.ReadFile("testdata/numpy_loops.txt.gz")))
+func samples() []sample { return readSamples("testdata/numpy_loops.txt.gz") }
+
+func readSamples(path string) (all []sample) {
+	packed := bytes.NewReader(must(os.ReadFile(path)))
 	for line := range strings.Lines(string(must(io.ReadAll(must(gzip.NewReader(packed)))))) {
 		fields := strings.Fields(line)
 		s := sample{name: fields[0], from: must(dtype.Parse(fields[1])), to: must(dtype.Parse(fields[2]))}
@@ -192,7 +194,7 @@ func TestLoopsWorkInPlace(t *testing.T) {
 func TestLoopsExistForWhatKernelAllows(t *testing.T) {
 	set := At(isa.Portable)
 	for _, typ := range dtype.All() {
-		for f := kernel.Add; f <= kernel.Conjugate; f++ {
+		for _, f := range kernel.Funcs() {
 			if in, _, err := f.Resolve(typ); err == nil && set.Func(f, in) == nil {
 				t.Errorf("%v has no loop for %v", f, in)
 			}
