@@ -21,7 +21,6 @@ func defineComplexFunctions[T float](s *Set, t dtype.DType) {
 		kernel.Log:     clog,
 		kernel.Log2:    func(z complex128) complex128 { return cscale(clog(z), math.Log2E) },
 		kernel.Log10:   func(z complex128) complex128 { return cscale(clog(z), math.Log10E) },
-		kernel.Log1p:   func(z complex128) complex128 { return clog(complex(1+real(z), imag(z))) },
 		kernel.Sin:     mirrored(csinh),
 		kernel.Cos:     func(z complex128) complex128 { return ccosh(complex(-imag(z), real(z))) },
 		kernel.Tan:     mirrored(ctanh),
@@ -37,7 +36,10 @@ func defineComplexFunctions[T float](s *Set, t dtype.DType) {
 	} {
 		s.funcs[f][t] = each(func(z pair[T]) pair[T] { return toPair[T](scalar(z.wide())) })
 	}
+	// These two round their first step to T, as NumPy does.
+	s.funcs[kernel.Log1p][t] = each(func(z pair[T]) pair[T] { return toPair[T](clog(pair[T]{1 + z.re, z.im}.wide())) })
 	s.funcs[kernel.Exp2][t] = each(func(z pair[T]) pair[T] { return toPair[T](cexp(pair[T]{z.re * math.Ln2, z.im * math.Ln2}.wide())) })
+
 	s.funcs[kernel.Power][t] = eachTwo(powerComplex[T])
 	s.funcs[kernel.Reciprocal][t] = each(reciprocalComplex[T])
 	s.funcs[kernel.Absolute][t] = each(func(z pair[T]) T { return T(hypot(parts(z.wide()))) })
