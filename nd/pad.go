@@ -1,6 +1,7 @@
 package nd
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/strewn-go/strewn/internal/fault"
@@ -14,6 +15,8 @@ type Padding struct {
 	// extend, unless nil, maps an axis of the result to one of n indices, which start at before.
 	extend    func(before, n, length int) indexMap
 	constants [][2]Operand
+	statistic func(*Array, ...Option) *Array
+	lengths   [][2]int // of what the statistic is taken over
 }
 
 // PadConstant pads with a number.
@@ -50,6 +53,15 @@ func PadWrap() Padding {
 	}}
 }
 
+// PadStatistic pads each line with a reduction of it, such as [Mean] or [Max], rounded for an
+// integer dtype. Any lengths limit that to so many elements at each end: one pair for each axis, or one for all.
+func PadStatistic(reduce func(*Array, ...Option) *Array, lengths ...[2]int) Padding {
+	if len(lengths) == 0 {
+		lengths = [][2]int{{layout.MaxSize, layout.MaxSize}}
+	}
+	return Padding{statistic: reduce, lengths: slices.Clone(lengths)}
+}
+
 func extendEdges(before, n, length int) indexMap {
 	return indexMap{}.with(0, 0, before, 0).with(before, 0, n, 1).with(before+n, n-1, length-before-n, 0)
 }
@@ -61,8 +73,35 @@ func extendEdges(before, n, length int) indexMap {
 //	nd.Pad(a, [][2]int{{1, 1}}, nd.PadWrap())
 func Pad(a *Array, widths [][2]int, with Padding) *Array {
 	const op = "nd.Pad"
-	defer a.enter(op).leave()
+	a.check(op)
 	widths = pairsFor(op, a, "widths", widths)
+	if with.statistic == nil {
+		return pad(op, a, widths, with)
+	}
+	lengths := pairsFor(op, a, "lengths", with.lengths)
+	if slices.ContainsFunc(lengths, func(n [2]int) bool { return min(n[0], n[1]) < 1 }) {
+		fault.Panicf(op, "a statistic needs a length of at least 1")
+	}
+	padded, inner := pad(op, a, widths, with), layout.Whole(a.shape)
+	for axis, w := range widths {
+		inner.Lo[axis], inner.Hi[axis] = w[0], w[0]+a.shape[axis]
+	}
+	for margin, edge := range margins(padded.shape, inner) {
+		sample, n := margin.Intersect(margin), min(lengths[edge.axis][edge.side], a.shape[edge.axis])
+		first := inner.Lo[edge.axis] + edge.side*(a.shape[edge.axis]-n)
+		sample.Lo[edge.axis], sample.Hi[edge.axis] = first, first+n
+		value := with.statistic(padded.boxView(sample), Axis(edge.axis), KeepDims())
+		if a.dtype.IsInteger() && value.dtype.IsInexact() {
+			value = Rint(value)
+		}
+		padded.boxView(margin).Set(value)
+	}
+	return padded
+}
+
+// pad is Pad, but leaves zeros where a statistic belongs.
+func pad(op string, a *Array, widths [][2]int, with Padding) *Array {
+	defer a.enter(op).leave()
 	shape, inner := slices.Clone(a.shape), layout.Whole(a.shape)
 	for axis, w := range widths {
 		if min(w[0], w[1]) < 0 {
@@ -70,7 +109,7 @@ func Pad(a *Array, widths [][2]int, with Padding) *Array {
 		}
 		shape[axis] = scaledLength(op, w[1], 1, scaledLength(op, w[0], 1, shape[axis]))
 		inner.Lo[axis], inner.Hi[axis] = w[0], shape[axis]-w[1]
-		if with.extend != nil && a.shape[axis] == 0 && shape[axis] > 0 {
+		if (with.extend != nil || with.statistic != nil) && a.shape[axis] == 0 && shape[axis] > 0 {
 			fault.Panicf(op, "axis %d of shape %s is empty, so only a constant can pad it", axis, text.Tuple(a.shape))
 		}
 	}
@@ -79,17 +118,29 @@ func Pad(a *Array, widths [][2]int, with Padding) *Array {
 	if a.Size() > 0 {
 		padded.boxView(inner).copyFrom(a)
 	}
-	// The margins of an axis span the margins of the axes before it.
-	for axis, n := range shape {
-		for side, edge := range []interval{{0, inner.Lo[axis]}, {inner.Hi[axis], n}} {
-			margin := layout.Box{Lo: slices.Clone(inner.Lo), Hi: slices.Clone(inner.Hi)}
-			if margin.Lo[axis], margin.Hi[axis] = edge.lo, edge.hi; !margin.Empty() {
-				fill(margin, axis, side)
-			}
-		}
-		inner.Lo[axis], inner.Hi[axis] = 0, n
+	for margin, edge := range margins(shape, inner) {
+		fill(margin, edge.axis, edge.side)
 	}
 	return padded
+}
+
+// An edge is the start of an axis if side is 0, and its end if that is 1.
+type edge struct{ axis, side int }
+
+// margins yields the boxes of a shape that lie around an inner one. Those of an axis span those of the axes before it.
+func margins(shape []int, inner layout.Box) iter.Seq2[layout.Box, edge] {
+	return func(yield func(layout.Box, edge) bool) {
+		done := inner.Intersect(inner)
+		for axis, n := range shape {
+			for side, span := range []interval{{0, inner.Lo[axis]}, {inner.Hi[axis], n}} {
+				margin := done.Intersect(done)
+				if margin.Lo[axis], margin.Hi[axis] = span.lo, span.hi; !margin.Empty() && !yield(margin, edge{axis, side}) {
+					return
+				}
+			}
+			done.Lo[axis], done.Hi[axis] = 0, n
+		}
+	}
 }
 
 // pairsFor returns a pair for each axis of a, given those or one for all.

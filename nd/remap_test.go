@@ -1,9 +1,7 @@
 package nd_test
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -249,6 +247,9 @@ var movers = map[string]func(a *nd.Array, n int) *nd.Array{
 	"reflect": func(a *nd.Array, n int) *nd.Array {
 		return nd.Pad(a.At(nd.All().Step(n/16)), [][2]int{{n, n}, {0, 0}}, nd.PadReflect())
 	},
+	"maximum": func(a *nd.Array, n int) *nd.Array {
+		return nd.Pad(a, [][2]int{{n, 3}, {1, 1}}, nd.PadStatistic(nd.Max))
+	},
 	"meshgrid": func(a *nd.Array, _ int) *nd.Array {
 		return nd.Meshgrid(nd.IndexXY, a.At(0), a.At(nd.All(), 0))[1]
 	},
@@ -264,33 +265,36 @@ func multiples(of, count int) []int {
 
 func TestManipulationsScale(t *testing.T) {
 	const ranks = 8
-	jobtest.Run(t, strewn.Config{Ranks: ranks, Route: "pipeline"}, func(job *strewn.Job) error {
-		for _, name := range slices.Sorted(maps.Keys(movers)) {
-			var messages [2]int64
-			for i, n := range []int{512, 2048} {
-				a := nd.Ones(job, []int{n, 48})
-				before := job.Stats()
-				b := movers[name](a, n)
-				// Modify waits for all that reads a, which a rank that only sends need not do for b.
-				if err := job.Agree(errors.Join(nd.Wait(b), a.Modify(func(nd.Shard) error { return nil }))); err != nil {
-					return err
-				}
-				after, largest := job.Stats(), b.Layout().Largest()
-				if largest > b.Size()/ranks*3/2 {
-					t.Errorf("%s: a rank holds %d elements of %v", name, largest, b)
-				}
-				shard := int64(8 * max(largest, a.Size()/ranks))
-				if sent := after.Bytes - before.Bytes; sent > 2*shard {
-					t.Errorf("%s: rank %d sent %d bytes, for shards of %d", name, job.Rank(), sent, shard)
-				}
-				messages[i] = after.Messages - before.Messages
+	for name, move := range movers {
+		var messages [2][ranks]int64
+		for i, n := range []int{512, 2048} {
+			var jobs [ranks]*strewn.Job
+			var results [ranks]*nd.Array
+			jobtest.Run(t, strewn.Config{Ranks: ranks, Route: "pipeline"}, func(job *strewn.Job) error {
+				b := move(nd.Ones(job, []int{n, 48}), n)
+				jobs[job.Rank()], results[job.Rank()] = job, b
+				return nd.Wait(b)
+			})
+			b := results[0].Layout()
+			if b.Largest() > b.Size()/ranks*3/2 {
+				t.Errorf("%s: a rank holds %d elements of %v", name, b.Largest(), b)
 			}
-			if messages[1] > messages[0]+2 { // a cut may fall on another rank
-				t.Errorf("%s: rank %d sent %d messages, and %d for four times the size", name, job.Rank(), messages[0], messages[1])
+			// A rank need not wait for what it sends, so its counters are final only now.
+			shard, total := int64(8*max(b.Largest(), n*48/ranks)), int64(0)
+			for rank, job := range jobs {
+				sent := job.Stats()
+				if messages[i][rank], total = sent.Messages, total+sent.Bytes; sent.Bytes > 2*shard {
+					t.Errorf("%s: rank %d sent %d bytes, for shards of %d", name, rank, sent.Bytes, shard)
+				}
+			}
+			if total < 8*48 {
+				t.Errorf("%s: the ranks sent %d bytes, less than a row", name, total)
 			}
 		}
-		return nil
-	})
+		if slices.Max(messages[1][:]) > slices.Max(messages[0][:])+2 { // a cut may fall on another rank
+			t.Errorf("%s: the ranks sent %v messages, and %v for four times the size", name, messages[0], messages[1])
+		}
+	}
 }
 
 func TestManipulationsRefuse(t *testing.T) {

@@ -35,7 +35,7 @@ var joinLibrary = []entry{
 		return nd.Delete(a, c.places(a, 2, true), c.options()...)
 	}},
 	{function, "insert(arr, obj, values, axis?)", insert},
-	{function, "pad(array, pad_width, mode?, *, constant_values?, reflect_type?)", pad},
+	{function, "pad(array, pad_width, mode?, *, constant_values?, reflect_type?, stat_length?)", pad},
 }
 
 // arrays returns argument i as a list of arrays. An array stands for the list of its rows.
@@ -143,20 +143,28 @@ var paddings = map[value]nd.Padding{
 	"edge": nd.PadEdge(), "reflect": nd.PadReflect(), "symmetric": nd.PadSymmetric(), "wrap": nd.PadWrap(),
 }
 
+// statistics holds the modes of pad that reduce.
+var statistics = map[value]func(*nd.Array, ...nd.Option) *nd.Array{"maximum": nd.Max, "minimum": nd.Min, "mean": nd.Mean}
+
 func pad(c *call) value {
 	a, mode := c.array(0), c.args[2]
 	padding, ok := paddings[mode]
-	switch {
-	case !ok:
-		refuse("%s must be 'constant', 'edge', 'reflect', 'symmetric', 'wrap' or 'empty'", c.what(2))
-	case c.given[3] && mode != nil && mode != "constant", c.given[4] && mode != "reflect" && mode != "symmetric":
+	ints := func(i int) [][2]int { return pairs(c, i, func(v value) int { return toInt(v, "each of "+c.what(i)) }) }
+	switch reduce := statistics[mode]; {
+	case !ok && reduce == nil:
+		refuse("%s must be 'constant', 'edge', 'reflect', 'symmetric', 'wrap', 'maximum', 'minimum', 'mean' or 'empty'", c.what(2))
+	case c.given[3] && mode != nil && mode != "constant", c.given[4] && mode != "reflect" && mode != "symmetric", c.given[5] && reduce == nil:
 		refuse("pad was given a keyword that does not apply to its mode")
 	case c.given[4] && c.args[4] != "even":
 		refuse("%s must be 'even'", c.what(4))
 	case c.given[3]:
 		padding = nd.PadConstants(pairs(c, 3, func(v value) nd.Operand { return weak(toNumber(v), a.DType()) })...)
+	case c.args[5] != nil:
+		padding = nd.PadStatistic(reduce, ints(5)...)
+	case reduce != nil:
+		padding = nd.PadStatistic(reduce)
 	}
-	return nd.Pad(a, pairs(c, 1, func(v value) int { return toInt(v, "each of "+c.what(1)) }), padding)
+	return nd.Pad(a, ints(1), padding)
 }
 
 // pairs returns argument i as rows of two, to which it must broadcast.

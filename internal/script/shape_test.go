@@ -25,6 +25,7 @@ func TestManipulations(t *testing.T) {
 		{"delete(a, [True, False, True], 1)[1], delete(a, [0, -1]), insert(a[0], [3, 0], [8.5, 9])", "([4], [1 2 3 4], [9 0 1 2 8])"},
 		{"insert(a, 1, [7, 8], 1)[1], insert(a, [1], [7, 8], 1)[1]", "([3 8 4 5], [3 7 8 4 5])"},
 		{"pad(a, 1, constant_values=((6, 7), (8, 9)))[0], pad(a[0], (3, 0), 'reflect')", "([8 6 6 6 9], [1 2 1 0 1 2])"},
+		{"pad(a, 1, 'maximum')[0], pad(a, 1, 'mean')[0], pad(a[1], 1, 'minimum', stat_length=(1, 2))", "([5 3 4 5 5], [3 2 2 4 3], [3 3 4 5 4])"},
 		{"b = a.flatten(); c = a.reshape(6, copy=True); b[0] = 9; c += 1; a[0], b[0], c[0]", "([0 1 2], 9, 1)"},
 	})
 }
