@@ -133,6 +133,7 @@ func TestMisuse(t *testing.T) {
 			"shape (3,) does not broadcast to shape (7, 5)":     func() { a.Set(bytes) },
 			"index 7 is out of bounds for axis 0":               func() { a.At(7) },
 			"one element cannot be set to an array":             func() { a.Set(a.At(0, nd.To(1)), 0, 0) },
+			"imaginary part of a real array":                    func() { a.Imag().Set(1) },
 			"3 indices are too many":                            func() { a.At(0, 0, 0) },
 			"step cannot be zero":                               func() { a.At(nd.All().Step(0)) },
 			"only one ellipsis":                                 func() { a.At(nd.Ellipsis, nd.Ellipsis) },

@@ -106,6 +106,7 @@ func (a *Array) At(subscript ...Index) *Array {
 func (a *Array) Set(value Operand, subscript ...Index) {
 	const op = "nd.Array.Set"
 	defer a.enter(op).leave()
+	a.claim(op)
 	v, axes := a.pick(op, subscript)
 	o := newOperand(op, value)
 	if len(axes) == 0 {

@@ -134,6 +134,9 @@ func (a *Array) lend(op string, writable bool, f func(Shard) error) error {
 	if f == nil {
 		fault.Panicf(op, "the function is nil")
 	}
+	if a.check(op); writable {
+		a.checkWritable(op)
+	}
 	host := a.enter(op)
 	if !a.device().IsCPU() {
 		host = a.to(a.job.WithDevice(nil))

@@ -87,11 +87,11 @@ func (a *Array) Real() *Array {
 	return &v
 }
 
-// Imag returns a view of the imaginary parts of a complex array, or new zeros for any other.
+// Imag returns a view of the imaginary parts of a complex array, or read-only zeros for any other.
 func (a *Array) Imag() *Array {
 	defer a.enter("nd.Array.Imag").leave()
 	if a.dtype.Kind() != dtype.Complex {
-		return a.like(a.dtype).fill(kernel.Scalar{})
+		return a.like(a.dtype).fill(kernel.Scalar{}).ReadOnly("it is the imaginary part of a real array")
 	}
 	v := a.Real()
 	v.view.Offset += v.dtype.Size()

@@ -7,7 +7,8 @@
 //
 // To add a function, write its loop and enter it in the define function of
 // each kind of dtype that it takes. To vectorize it, add a row to the
-// generator in ../gen/loops.
+// generator in ../gen/loops. A function that approximates is instead written
+// there once, as a formula, from which its loops at every level are generated.
 //
 // Loops take bare pointers, because their element types are known only at run
 // time. The caller vouches that each points to as many elements as it says,
@@ -86,6 +87,7 @@ func (s *Set) definePortable() {
 	defineFloat[float64](s)
 	defineComplex[float32](s, dtype.Complex64)
 	defineComplex[float64](s, dtype.Complex128)
+	s.defineFormulas()
 }
 
 // derive fills in the loops that are others under another name, so that they
@@ -115,6 +117,7 @@ func (s *Set) derive() {
 		s.combines[kernel.Sum][t] = s.funcs[kernel.Add][t]
 		s.combines[kernel.Prod][t] = s.funcs[kernel.Multiply][t]
 	}
+	s.deriveFunctions()
 }
 
 // deriveUnsigned shares the loops to which, in two's complement, the sign makes no difference.

@@ -33,8 +33,10 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func samples() (all []sample) {
-	packed := bytes.NewReader(must(os.ReadFile("testdata/numpy_loops.txt.gz")))
+func samples() []sample { return readSamples("testdata/numpy_loops.txt.gz") }
+
+func readSamples(path string) (all []sample) {
+	packed := bytes.NewReader(must(os.ReadFile(path)))
 	for line := range strings.Lines(string(must(io.ReadAll(must(gzip.NewReader(packed)))))) {
 		fields := strings.Fields(line)
 		s := sample{name: fields[0], from: must(dtype.Parse(fields[1])), to: must(dtype.Parse(fields[2]))}
@@ -62,10 +64,8 @@ func named(set *Set) map[string]Loop {
 		for _, to := range dtype.All() {
 			enter("cast", t, to, set.Cast(t, to))
 		}
-		for f := range set.funcs {
-			if f := kernel.Func(f); set.Func(f, t) != nil {
-				enter(f.String(), t, t, set.Func(f, t))
-			}
+		for f := kernel.Add; f <= kernel.Conjugate; f++ {
+			enter(f.String(), t, t, set.Func(f, t))
 		}
 		for r := kernel.Min; r < reductions; r++ {
 			enter(ufuncs.Replace(r.String()), t, t, set.Combine(r, t))
@@ -194,7 +194,7 @@ func TestLoopsWorkInPlace(t *testing.T) {
 func TestLoopsExistForWhatKernelAllows(t *testing.T) {
 	set := At(isa.Portable)
 	for _, typ := range dtype.All() {
-		for f := kernel.Add; f <= kernel.Conjugate; f++ {
+		for _, f := range kernel.Funcs() {
 			if in, _, err := f.Resolve(typ); err == nil && set.Func(f, in) == nil {
 				t.Errorf("%v has no loop for %v", f, in)
 			}
