@@ -14,11 +14,14 @@ warnings.simplefilter("ignore")
 rng = np.random.default_rng(1)
 SPECIAL = [0.0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan]
 EDGES = [2.5, -1.5, 0.1, 1000, 1e-9, 1 - 1e-9, 1 + 1e-9, np.pi, np.pi / 2, 89, -710.2, 1e22, 1e-40, 5e-324, 1e308]
-NAMES = """floor_divide remainder fmod power reciprocal absolute sign maximum minimum gcd bitwise_and bitwise_or
-    bitwise_xor invert left_shift right_shift bitwise_count equal not_equal less less_equal greater greater_equal
-    isinf isfinite signbit floor ceil trunc rint copysign nextafter ldexp mantissa exponent sqrt exp exp2 expm1 log
-    log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh cbrt arctan2 hypot
-    logaddexp logaddexp2""".split()
+NAMES = [
+    "floor_divide", "remainder", "fmod", "power", "reciprocal", "absolute", "sign", "maximum", "minimum", "gcd",
+    "bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift", "bitwise_count", "equal",
+    "not_equal", "less", "less_equal", "greater", "greater_equal", "isinf", "isfinite", "signbit", "floor", "ceil",
+    "trunc", "rint", "copysign", "nextafter", "ldexp", "mantissa", "exponent", "sqrt", "exp", "exp2", "expm1",
+    "log", "log2", "log10", "log1p", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh",
+    "arcsinh", "arccosh", "arctanh", "cbrt", "arctan2", "hypot", "logaddexp", "logaddexp2",
+]
 
 
 def sample(t):
