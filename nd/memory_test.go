@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,9 @@ func resident(t *testing.T, field string) int {
 
 // The system's own count of resident pages, shared ones included, is the judge.
 func TestResplitInPlaceNeedsLittleMemory(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector's own memory would be counted")
+	}
 	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
 		t.Skip("the peak of resident memory cannot be reset here:", err)
 	}
