@@ -17,7 +17,7 @@ type Options struct {
 	Every bool
 	// NoSource says that the device refuses kernels in C.
 	NoSource bool
-	// Oclgrind allows for that simulator. It is not thread-safe, its log ignores
+	// Oclgrind allows for that simulator. Its log ignores
 	// #line, and it rounds a 64-bit integer twice on the way to float32.
 	Oclgrind bool
 }

@@ -151,13 +151,11 @@ func (s *suite) ring() {
 		run(slots, s.Launches, sizes[:1])()
 	}
 	run(0, 5, sizes)()
-	if !s.Oclgrind {
-		checks := []func(){}
-		for _, slots := range []int{1, 2, 4, 8} {
-			checks = append(checks, run(slots, s.Launches/4, sizes[:1]))
-		}
-		for _, check := range checks {
-			check()
-		}
+	checks := []func(){}
+	for _, slots := range []int{1, 2, 4, 8} {
+		checks = append(checks, run(slots, s.Launches/4, sizes[:1]))
+	}
+	for _, check := range checks {
+		check()
 	}
 }

@@ -80,6 +80,9 @@ func newDevice(platform, id uintptr, allocated *atomic.Int64) (*device, error) {
 		MaxBuffer: s.number(deviceMaxMemAllocSize),
 		Float64:   slices.Contains(strings.Fields(text(deviceExtensions)), "cl_khr_fp64"),
 	}
+	if strings.Contains(d.info.Driver, "Oclgrind") {
+		takeTurns.Store(true)
+	}
 	group := max(min(maxGroup, s.number(deviceMaxWorkGroupSize), s.number(deviceMaxWorkItemSizes)), 1)
 	if kind := s.number(deviceType); kind&deviceTypeGPU != 0 {
 		d.info.Type = "gpu"

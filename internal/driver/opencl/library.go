@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -95,7 +97,7 @@ const installDriver = "your GPU's OpenCL driver, or for the CPU pocl-opencl-icd"
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
-	r, _, _ := purego.SyscallN(f.address, args...)
+	r := f.invoke(args)
 	return f.check(int32(r))
 }
 
@@ -104,7 +106,7 @@ func (f *function) call(args ...uintptr) error {
 //go:uintptrescapes
 func (f *function) create(args ...uintptr) (uintptr, error) {
 	code := new(int32)
-	r, _, _ := purego.SyscallN(f.address, append(args, address(code))...)
+	r := f.invoke(append(args, address(code)))
 	return r, f.check(*code)
 }
 
@@ -125,8 +127,23 @@ var escape struct {
 type frame [9]uintptr
 
 func (fr *frame) call(f *function, args ...uintptr) error {
-	r, _, _ := purego.SyscallN(f.address, fr[:copy(fr[:], args)]...)
+	r := f.invoke(fr[:copy(fr[:], args)])
 	return f.check(int32(r))
+}
+
+// Oclgrind is not thread-safe, as OpenCL says it must be. Once it has been seen, calls take turns.
+var (
+	takeTurns atomic.Bool
+	turn      sync.Mutex
+)
+
+func (f *function) invoke(args []uintptr) uintptr {
+	if takeTurns.Load() {
+		turn.Lock()
+		defer turn.Unlock()
+	}
+	r, _, _ := purego.SyscallN(f.address, args...)
+	return r
 }
 
 func (f *function) check(code int32) error {
